@@ -1,0 +1,43 @@
+PYTHON ?= python3
+BIN := .venv/bin
+AGENTS := .agents
+
+.PHONY: run test test-agents lint bench snapshots docs
+
+# Opens the room on PROJECT, which is this checkout unless you name another.
+run: .venv/ready
+	cd "$(or $(PROJECT),.)" && "$(CURDIR)/$(BIN)/switchboard" $(ARGS)
+
+test: .venv/ready
+	$(BIN)/pytest -q -n 4 $(ARGS)
+
+# The real CLIs drive the wheel, installed outside the checkout, where only loopback can be reached.
+test-agents: .venv/ready $(AGENTS)/ready
+	tests/agents/run $(ARGS)
+
+lint: .venv/ready
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy --strict
+	$(BIN)/lint-imports
+
+bench: .venv/ready
+	$(BIN)/python tests/benchmarks/run.py $(ARGS)
+
+snapshots: .venv/ready
+	$(BIN)/pytest -q tests/test_snapshots.py --snapshot-update
+
+docs: .venv/ready
+	$(BIN)/python tests/support/key_table.py > docs/keys.md
+
+.venv/ready: pyproject.toml
+	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "Python 3.11 or later is needed: make PYTHON=python3.11")'
+	$(PYTHON) -m venv .venv
+	$(BIN)/pip install --quiet --editable '.[dev]'
+	touch $@
+
+$(AGENTS)/ready: tests/agents/package.json
+	mkdir -p $(AGENTS)
+	cp $< $(AGENTS)/
+	cd $(AGENTS) && npm install --no-audit --no-fund --no-package-lock
+	touch $@

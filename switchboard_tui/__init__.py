@@ -1,0 +1,3 @@
+"""Switchboard: a terminal control room for coding agents."""
+
+__version__ = "0.1.0"

@@ -1,0 +1,3 @@
+from switchboard_tui.cli.main import main
+
+main()

@@ -1,0 +1,133 @@
+"""Any program as an agent, driven by its profile alone. A product with more to offer extends this."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+from msgspec import Struct
+
+from switchboard_tui.agents.dialogs import find_dialog
+from switchboard_tui.agents.signals import Activity, Signal, parse_status, waiting
+from switchboard_tui.core.order import Order
+from switchboard_tui.core.picture import Row
+from switchboard_tui.core.profile import Profile
+from switchboard_tui.core.supervisor import Conversation
+
+_PLACEHOLDER = re.compile(r"\{(prompt|prompt_file|model|session)\}")
+_PATTERN_LINES = 12  # patterns see the foot of the screen, since old output above it would match for ever
+
+
+class Launch(Struct, kw_only=True):
+    order: Order
+    folder: Path  # the supervisor's own, for files that the agent is pointed to
+    workspace: str
+    prompt: str | None
+    prompt_file: Path
+    conversation: Conversation
+    resume: bool
+    hook: list[str]
+    environment: Mapping[str, str]
+
+
+class Command(Struct):
+    argv: list[str]
+    takes_prompt: bool
+    environment: dict[str, str] = {}
+
+
+class Adapter:
+    confirms_prompts = False
+    """It reports the text of each prompt that it takes."""
+    enter_delay = 0.25
+    """Seconds of quiet between a paste and Enter. Sooner, many programs read Enter as part of the paste."""
+    shows_input_box = False
+    """`draft` can read it."""
+    commands_have_own_session = False
+    """Then a child in the agent's session is part of the agent, and its CPU time is no sign of work."""
+
+    def __init__(self, profile: Profile) -> None:
+        self.profile = profile
+        self.reports_status = False
+
+    def command(self, launch: Launch) -> Command:
+        template = self.profile.resume_command if launch.resume else self.profile.command
+        values = {
+            "prompt": launch.prompt or "",
+            "prompt_file": str(launch.prompt_file) if launch.prompt else "",
+            "model": self.model(launch.order),
+            "session": launch.conversation.id,
+        }
+        argv: list[str] = []
+        for argument in template:
+            if all(values[name] for name in _PLACEHOLDER.findall(argument)) or not re.fullmatch(
+                r"(-\S*=)?\{\w+\}", argument
+            ):
+                argv.append(_PLACEHOLDER.sub(lambda match: values[match[1]], argument))
+            elif (
+                argument.startswith("{") and len(argv) > 1 and argv[-1].startswith("-") and "=" not in argv[-1]
+            ):
+                argv.pop()  # an option whose value is missing goes with it
+        return Command(argv, any("{prompt" in argument for argument in template))
+
+    def model(self, order: Order) -> str:
+        return order.model or self.profile.models.get(order.tier, "")
+
+    def why_no_resume(self, conversation: Conversation, environment: Mapping[str, str]) -> str | None:
+        return None if self.profile.resume_command else "its profile has no resume_command"
+
+    def read_hook(self, call: dict[str, Any]) -> list[Signal]:
+        return []
+
+    def read_status(self, report: bytes) -> Activity | None:
+        fields = parse_status(report)
+        state, summary = fields.get("state"), fields["msg"]
+        if "id" in fields and state != "blocked":  # about a subagent
+            return None
+        self.reports_status = True
+        if state == "blocked":
+            if fields.get("id", "").startswith("startup") or fields.get("kind") not in (
+                "permission",
+                "question",
+            ):
+                return waiting("dialog", summary)
+            return waiting("permission" if fields["kind"] == "permission" else "question", summary)
+        if state in ("working", "idle", "done", "error"):
+            return Activity(state, summary)  # type: ignore[arg-type]
+        return Activity("unknown")
+
+    def read_screen(self, screen: str, title: str, *, quiet: bool, has_worked: bool) -> Activity | None:
+        """For an agent that sends no reports. `quiet` says that the screen has stopped changing."""
+        foot = "\n".join([line for line in screen.splitlines() if line.strip()][-_PATTERN_LINES:])
+
+        def last_match(patterns: tuple[str, ...]) -> int:
+            matches = (match for pattern in patterns for match in re.finditer(pattern, foot, re.MULTILINE))
+            return max((match.end() for match in matches), default=-1)
+
+        asks, works, rests = map(last_match, (self.profile.waiting, self.profile.working, self.profile.idle))
+        dialog = (
+            find_dialog(screen, before_any_work=not has_worked and self.profile.interactive) if quiet else None
+        )
+        if asks >= 0 and (asks >= max(works, rests) or not quiet):
+            return waiting("dialog", dialog or foot[:asks].rpartition("\n")[2] + foot[asks:].partition("\n")[0])
+        if dialog:
+            return waiting("dialog", dialog)
+        if not self.profile.interactive:
+            return Activity("working")
+        if quiet and rests > works:
+            return Activity("idle")
+        if works >= 0:
+            return Activity("working")
+        return Activity("unknown")  # a prompt box on a moving screen proves nothing
+
+    def draft(self, rows: list[Row]) -> str | None:
+        """What stands unsent in the input box, or None when the box is not in view."""
+        return None
+
+    def pieces(self, text: str) -> list[str]:
+        """The pastes that enter a message. A leading sign or a trailing one can be a command to the program."""
+        lead = "Message: " if text.startswith(("/", "!", "#", "&", "?", "$", "@")) else ""
+        tail = " " if re.search(r"(\\|@\S*)\Z", text[-1000:]) else ""
+        return [lead + text + tail]

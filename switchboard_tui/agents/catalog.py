@@ -1,0 +1,72 @@
+"""Which agents there are, and whether they are installed."""
+
+from __future__ import annotations
+
+import os
+import shutil
+import tomllib
+from collections.abc import Mapping
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+from switchboard_tui.agents.adapter import Adapter
+from switchboard_tui.agents.claude import Claude
+from switchboard_tui.core.errors import BadInput, Problem
+from switchboard_tui.core.profile import Profile, read_profile
+from switchboard_tui.core.settings import Settings
+
+_ADAPTERS: dict[str, type[Adapter]] = {"": Adapter, "claude": Claude}
+
+# Set by an agent for its own children, or able to silence our hooks. A new agent must inherit none of them.
+_SESSION_VARIABLES = frozenset(
+    {"AI_AGENT", "CLAUDECODE", "CLAUDE_PID", "CLAUDE_EFFORT", "SWITCHBOARD_CHECK", "SWITCHBOARD_TOKEN"}
+    | {
+        f"CLAUDE_CODE_{name}"
+        for name in (
+            "CHILD_SESSION", "CHILD_NOTES_DIR", "ENTRYPOINT", "EXECPATH", "SESSION_ID", "SESSION_ATTENDED",
+            "MESSAGING_SOCKET", "MESSAGING_TOKEN", "SAFE_MODE", "SIMPLE",
+        )
+    }
+)  # fmt: skip
+
+
+@cache
+def _built_in() -> dict[str, dict[str, Any]]:
+    tables = tomllib.loads(Path(__file__).with_name("profiles.toml").read_text("utf-8"))
+    return {name: read_profile(name, table)[0] for name, table in tables.items()}
+
+
+def profiles(settings: Settings) -> dict[str, Profile]:
+    found = {}
+    for name in _built_in() | settings.agents:
+        own = settings.agents.get(name, {})
+        if own.get("adapter", "") not in _ADAPTERS:
+            known = ", ".join(filter(None, _ADAPTERS))
+            raise BadInput(
+                Problem(f"config.toml: agents.{name}.adapter", f"no such adapter. Use one of: {known}.")
+            )
+        # A command with its own placeholders is a whole new profile, even under a built-in name.
+        is_own_program = any("{prompt" in argument for argument in own.get("command", ()))
+        found[name] = Profile(**({} if is_own_program else _built_in().get(own.get("adapter", name), {})) | own)
+        if not found[name].command:
+            fix = 'it is missing. Give a list such as ["my-agent", "--task", "{prompt}"].'
+            raise BadInput(Problem(f"config.toml: agents.{name}.command", fix))
+    return found
+
+
+def adapter_for(profile: Profile) -> Adapter:
+    return _ADAPTERS[profile.adapter](profile)
+
+
+def find_program(program: str, environment: Mapping[str, str], project: str) -> str | None:
+    if program.startswith("~/"):
+        program = environment.get("HOME", "") + program[1:]
+    if "/" in program:
+        program = os.path.join(project, program)
+    found = shutil.which(program, path=environment.get("PATH", os.defpath))
+    return found and os.path.abspath(found)
+
+
+def without_session_variables(environment: Mapping[str, str]) -> dict[str, str]:
+    return {name: value for name, value in environment.items() if name not in _SESSION_VARIABLES}

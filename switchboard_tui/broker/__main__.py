@@ -1,0 +1,7 @@
+from switchboard_tui.protocol.daemon import take_over
+
+home, listener = take_over()
+
+from switchboard_tui.broker.server import main  # noqa: E402  (whoever started us waits for the fork alone)
+
+main(home, listener)

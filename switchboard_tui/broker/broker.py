@@ -1,0 +1,105 @@
+"""What the whole broker shares, and its own life cycle."""
+
+from __future__ import annotations
+
+import asyncio
+import math
+import os
+import time
+from collections.abc import Callable
+from contextlib import suppress
+
+from switchboard_tui.broker import closing, processes
+from switchboard_tui.broker.job import Job
+from switchboard_tui.broker.keeper_link import KeeperLink
+from switchboard_tui.broker.ledger import Ledger
+from switchboard_tui.config import load_settings
+from switchboard_tui.core.errors import BadInput
+from switchboard_tui.core.lifecycle import OPEN
+from switchboard_tui.core.settings import Settings
+from switchboard_tui.core.supervisor import Supervisor
+from switchboard_tui.home import Home
+
+_LINGER = 20  # seconds, so that a run of commands shares one broker
+_SWEEP_INTERVAL = 60
+_SSH_AGENT = "SSH_AUTH_SOCK"
+
+
+class Broker:
+    def __init__(self, home: Home, ledger: Ledger, keeper: KeeperLink) -> None:
+        self.home = home
+        self.ledger = ledger
+        self.keeper = keeper
+        self.settings = Settings()
+        self.jobs: dict[str, Job] = {}
+        self.clients = 0
+        self.pane_size = (120, 36)
+        self.dark = True
+        self.next_sweep_at = 0.0
+        self.sweep_listeners: set[Callable[[], None]] = set()
+        self.leaving = asyncio.Event()
+        self._leave_timer: asyncio.TimerHandle | None = None
+        self.reload_settings()
+
+    @property
+    def own_pids(self) -> tuple[int | None, ...]:
+        return os.getpid(), self.keeper.pid
+
+    @property
+    def live_jobs(self) -> list[Job]:
+        return [job for job in self.jobs.values() if not job.record.is_final or job.phase]
+
+    def job(self, record: Supervisor, environment: dict[str, str]) -> Job:
+        """A supervisor that has ended, or outlived the keeper's memory, takes the caller's environment."""
+        if (job := self.jobs.get(record.id)) is None:
+            job = self.jobs[record.id] = Job(self, record, environment)
+        elif record.id not in self.keeper.held:
+            job.environment = environment
+        return job
+
+    def reload_settings(self) -> None:
+        with suppress(BadInput):  # the last good ones stay, and a dispatch reports the fault
+            self.settings = load_settings(self.home)
+
+    def follow_ssh_agent(self, environment: dict[str, str], project: str | None) -> None:
+        """A new login brings a new SSH agent. Checks follow it; a running agent cannot."""
+        if not (new := environment.get(_SSH_AGENT)) or processes.SUPERVISOR_MARKER in environment:
+            return
+        for job in self.live_jobs:
+            old = job.environment.get(_SSH_AGENT)
+            if old and old != new and (job.record.project == project or not os.path.exists(old)):
+                job.environment = job.environment | {_SSH_AGENT: new}
+                self.keeper.update(job.record.id, job.environment)
+                if job.is_running:
+                    job.note(
+                        "Its SSH agent socket is stale, from an earlier login. Close and resume it to get the new one."
+                    )
+
+    def sweep(self) -> None:
+        """The watchdog's round of all records, for whatever no event has told us."""
+        if not self.home.state.exists():
+            self.leaving.set()
+        for job in self.live_jobs:
+            job.watchdog.follow_clock()
+            if (
+                job.record.state in OPEN
+                and job.record.pid
+                and not processes.is_alive(job.record.pid)
+                and not job.exit_file.exists()
+            ):
+                asyncio.get_running_loop().call_later(1, self._settle_if_stale, job, job.record.pid)
+        self.next_sweep_at = math.ceil(time.time() + _SWEEP_INTERVAL)
+        asyncio.get_running_loop().call_later(self.next_sweep_at - time.time(), self.sweep)
+        for listener in self.sweep_listeners:
+            listener()
+
+    def _settle_if_stale(self, job: Job, pid: int) -> None:
+        if job.record.pid == pid and job.record.state in OPEN:  # its exit has had time to be reported
+            closing.settle_stale(job)
+
+    def leave_if_unused(self) -> None:
+        if self._leave_timer:
+            self._leave_timer.cancel()
+            self._leave_timer = None
+        if not self.clients and not self.live_jobs:
+            self._leave_timer = asyncio.get_running_loop().call_later(_LINGER, self.leaving.set)

@@ -1,0 +1,130 @@
+"""Every way out: save the work, end the processes, collect the result, write the archive."""
+
+from __future__ import annotations
+
+import os
+import time
+from functools import partial
+from typing import TYPE_CHECKING
+
+from switchboard_tui.broker import acceptance
+from switchboard_tui.core.errors import Refused
+from switchboard_tui.core.events import Kind
+from switchboard_tui.core.lifecycle import State
+from switchboard_tui.core.report import build_report
+from switchboard_tui.core.supervisor import Attention, Ending, Saved
+from switchboard_tui.core.text import counted
+from switchboard_tui.core.verdict import Result
+from switchboard_tui.workspace.saving import save_work
+
+if TYPE_CHECKING:
+    from switchboard_tui.broker.job import Job
+
+
+def close(job: Job, reason: str, *, keep_attention: bool = False) -> None:
+    if job.record.state != State.CLOSING:
+        finish(job, Ending(State.CLOSED, reason, collect=True, keep_attention=keep_attention))
+
+
+def stop(job: Job, reason: str, *, keep_attention: bool = False) -> None:
+    finish(job, Ending(State.STOPPED, reason, keep_attention=keep_attention))
+
+
+def fail(job: Job, reason: str, *, blocked: bool = False) -> None:
+    record = job.record
+    if blocked and not record.order.is_plain_window and (record.turn != "none" or record.result is None):
+        acceptance.announce(job, Result("BLOCKED", reason))
+    record.attention = Attention("failure", reason)
+    ending = Ending(State.FAILED, reason.rstrip("."), keep_attention=True)
+    if record.is_final:
+        job.note(reason)
+    elif record.state == State.CLOSING:  # closing itself went wrong, so trying again would loop
+        record.ending = ending
+        _archive(job, ending)
+    else:
+        finish(job, ending)
+
+
+def settle_stale(job: Job) -> None:
+    reason = "its process is gone and left no exit code, as after a restart of the machine"
+    job.log(Kind.STALE, reason, pid=job.record.pid)
+    fail(job, reason, blocked=True)
+
+
+def close_if_passed(job: Job) -> None:
+    record = job.record
+    if record.verdict != "PASS" or record.state not in (State.IDLE, State.UNKNOWN) or job.courier.has_pending:
+        return
+    if job.is_running and (job.has_typist or job.courier.has_draft()):
+        if not record.activity:
+            job.show_activity("open while you type in it")
+    else:
+        close(job, "its verdict is PASS")
+
+
+def finish(job: Job, ending: Ending) -> None:
+    if not job.record.is_final:
+        job.record.ending = ending
+        job.move(State.CLOSING)
+        job.courier.abandon()
+        job.begin(partial(_finish, job, ending))
+
+
+async def _finish(job: Job, ending: Ending) -> None:
+    record = job.record
+    if job.is_running:  # a program may tidy away its own files as it goes
+        await save(job)
+    job.show_activity("ending its processes")
+    await job.end_processes()
+    if record.workspace.ready and record.started_at and not record.order.is_plain_window:
+        await _settle_result(job, collect=ending.collect)
+    await save(job)
+    _archive(job, ending)
+
+
+async def _settle_result(job: Job, *, collect: bool) -> None:
+    try:
+        if await acceptance.is_current(job):
+            return
+    except Refused:
+        pass
+    if job.record.result:
+        job.note("The files changed after a verdict, so that verdict was dropped.")
+        job.record.result = None
+    if collect:
+        acceptance.announce(job, await acceptance.collect(job))
+
+
+async def save(job: Job) -> None:
+    record, workspace = job.record, job.record.workspace
+    if not (workspace.ready and workspace.in_git):
+        return
+    job.show_activity("saving the work")
+    try:
+        if not os.path.isdir(workspace.path):
+            raise Refused(f"{workspace.path} is gone; whatever was committed is on {workspace.branch}.")
+        record.saved = await job.in_workspace(lambda git: save_work(git, record, agent_is_gone=job.pty is None))
+    except (Refused, OSError) as error:
+        record.saved = Saved(ref=workspace.branch, error=str(error))
+    job.show_activity("")
+
+
+def write_archive(job: Job) -> None:
+    job.folder.mkdir(mode=0o700, parents=True, exist_ok=True)
+    (job.folder / "report.md").write_text(
+        build_report(job.record, job.broker.settings.zone).markdown(), "utf-8"
+    )
+
+
+def _archive(job: Job, ending: Ending) -> None:
+    record = job.record
+    if not ending.keep_attention:
+        record.attention = None
+    if record.saved and record.saved.error and not record.attention:
+        record.attention = Attention("failure", f"the work is not saved in git. {record.saved.error}")
+    record.turn, record.ended_at = "none", time.time()
+    job.broker.keeper.release(record.id)
+    saved = record.saved
+    where = f"; {counted(saved.commits, 'unmerged commit')} on {saved.ref}" if saved and saved.commits else ""
+    job.move(ending.state, Kind(ending.state), ending.reason + where, archive=str(job.folder / "report.md"))
+    write_archive(job)

@@ -1,0 +1,80 @@
+"""Runs a check or a set-up command, with a time limit and bounded output."""
+
+from __future__ import annotations
+
+import asyncio
+import os
+import shutil
+import signal
+import time
+from collections.abc import Callable
+from contextlib import suppress
+
+from switchboard_tui.broker import processes
+from switchboard_tui.core.text import plain
+from switchboard_tui.core.verdict import CheckRun
+
+_KEPT_BYTES = 16_000
+
+
+async def run_command(
+    command: str,
+    folder: str,
+    environment: dict[str, str],
+    time_limit: float,
+    *,
+    on_output: Callable[[bytes], None] = lambda data: None,
+    may_leave_processes: bool = False,
+) -> CheckRun:
+    loop = asyncio.get_running_loop()
+    token = environment[processes.SUPERVISOR_MARKER]
+    if not may_leave_processes:
+        environment = environment | {processes.CHECK_MARKER: token}
+    shell = shutil.which("bash", path=environment.get("PATH")) or "/bin/sh"  # people write `source` and `[[`
+    tail = bytearray()
+    reader, writer = os.pipe()
+    os.set_blocking(reader, False)
+    is_open = True
+
+    def read() -> bool:
+        nonlocal is_open
+        try:
+            data = os.read(reader, 1 << 16)
+        except BlockingIOError:
+            return False
+        if data:
+            tail.extend(data)
+            del tail[:-_KEPT_BYTES]
+            on_output(data)
+        else:
+            is_open = False
+            loop.remove_reader(reader)
+            os.close(reader)
+        return is_open
+
+    # Our own pipe, since asyncio's would make `wait` last as long as any background child keeps it open.
+    loop.add_reader(reader, read)
+    began = time.monotonic()
+    try:
+        process = await asyncio.create_subprocess_exec(
+            shell, "-c", command,
+            cwd=folder, env=environment,
+            stdin=asyncio.subprocess.DEVNULL, stdout=writer, stderr=writer, start_new_session=True,
+        )  # fmt: skip
+    finally:
+        os.close(writer)
+    exit_code = None
+    try:
+        with suppress(TimeoutError):
+            exit_code = await asyncio.wait_for(process.wait(), time_limit)
+    finally:
+        seconds = time.monotonic() - began
+        if exit_code is None:
+            with suppress(OSError):
+                os.killpg(process.pid, signal.SIGKILL)
+        if not may_leave_processes:
+            await asyncio.to_thread(processes.end, processes.CHECK_MARKER, token, None, ())
+    for _ in range(16):
+        if not (is_open and read()):
+            break
+    return CheckRun(command, exit_code, plain(tail.decode(errors="replace")), seconds)

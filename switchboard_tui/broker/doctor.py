@@ -1,0 +1,82 @@
+"""Looks at everything that an order depends on. It blocks."""
+
+from __future__ import annotations
+
+import re
+import subprocess
+from collections.abc import Iterator
+
+from switchboard_tui.agents.catalog import find_program, profiles
+from switchboard_tui.config import load_project_settings, load_settings
+from switchboard_tui.core.errors import Refused
+from switchboard_tui.core.settings import Settings
+from switchboard_tui.core.text import one_line
+from switchboard_tui.home import Home
+from switchboard_tui.protocol.messages import Finding
+from switchboard_tui.workspace.git import Git
+from switchboard_tui.workspace.project import find_project, resolve_base
+
+_OLDEST_GIT = (2, 36)
+
+
+def diagnose(home: Home, git: Git) -> list[Finding]:
+    findings = []
+    settings = Settings()
+    try:
+        profiles(loaded := load_settings(home))
+        settings = loaded
+        absent = "" if home.config_file.exists() else " does not exist, so the defaults hold"
+        findings.append(Finding("config", "ok", f"{home.config_file}{absent}"))
+    except Refused as error:
+        findings.append(Finding("config", "error", str(error)))
+    return [*findings, *_repository(git), *_agents(settings, git)]
+
+
+def _repository(git: Git) -> Iterator[Finding]:
+    try:
+        version = git.run("version")
+        if tuple(map(int, re.findall(r"\d+", version)[:2])) < _OLDEST_GIT:
+            yield Finding("git", "error", f"{version} is too old. Install 2.36 or later.")
+        else:
+            yield Finding("git", "ok", version)
+        project = find_project(git)
+        load_project_settings(git.at(project.root).folder)
+    except Refused as error:
+        yield Finding("project", "error", str(error))
+        return
+    try:
+        resolve_base(git, project, "")
+        yield Finding("project", "ok", f"{project.root} on {project.branch}")
+    except Refused as error:
+        yield Finding("project", "warning", error.problems[0].message)
+
+
+def _agents(settings: Settings, git: Git) -> Iterator[Finding]:
+    known = profiles(settings)
+    programs = {name: find_program(p.command[0], git.environment, str(git.folder)) for name, p in known.items()}
+    for name, profile in known.items():
+        if (program := programs[name]) is None:
+            level = "error" if name == settings.default_route else "warning"
+            yield Finding(name, level, f"{profile.command[0]} is not on PATH. Install it to use this route.")  # type: ignore[arg-type]
+        elif profile.adapter:  # an unknown program could take --version for a task
+            yield Finding(name, "ok", f"{program}, {_version(program, git)}")
+        else:
+            yield Finding(name, "ok", f"{program}, {'interactive' if profile.interactive else 'one-shot'}")
+    if settings.default_route and settings.default_route not in known:
+        yield Finding(
+            "default_route",
+            "error",
+            f"no agent is called {settings.default_route}. Use one of: {', '.join(known)}.",
+        )
+    if not any(programs.values()):
+        yield Finding("agents", "warning", "none is installed. `switchboard demo` needs none.")
+
+
+def _version(program: str, git: Git) -> str:
+    try:
+        done = subprocess.run(
+            [program, "--version"], capture_output=True, env=git.environment, timeout=20, input=b""
+        )
+    except (OSError, subprocess.TimeoutExpired):
+        return "version unknown"
+    return one_line(done.stdout.decode(errors="replace"), 60) or "version unknown"

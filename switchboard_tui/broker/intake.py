@@ -1,0 +1,172 @@
+"""Reads an order against the settings and the repository, and turns a sound one into a supervisor."""
+
+from __future__ import annotations
+
+import asyncio
+import re
+import secrets
+import time
+from itertools import count
+from pathlib import Path
+from typing import Any
+
+from msgspec import Struct
+
+from switchboard_tui.agents.catalog import find_program, profiles
+from switchboard_tui.broker import starting
+from switchboard_tui.broker.broker import Broker
+from switchboard_tui.broker.job import Job
+from switchboard_tui.config import load_project_settings, load_settings
+from switchboard_tui.core.errors import BadInput, Problem
+from switchboard_tui.core.events import Kind
+from switchboard_tui.core.order import Order, parse_order
+from switchboard_tui.core.profile import Profile
+from switchboard_tui.core.settings import ProjectSettings
+from switchboard_tui.core.supervisor import Message, Supervisor, Workspace
+from switchboard_tui.core.tables import suggestion
+from switchboard_tui.core.text import counted, listed, one_line
+from switchboard_tui.home import Home
+from switchboard_tui.protocol.messages import Dispatch, Preview
+from switchboard_tui.workspace import worktree
+from switchboard_tui.workspace.git import Git
+from switchboard_tui.workspace.project import Project, find_project, resolve_base, uncommitted_names
+from switchboard_tui.workspace.saving import checkout_commit
+
+
+class Reading(Struct):
+    preview: Preview
+    project: Project
+    project_settings: ProjectSettings
+    profile: Profile | None = None
+    base: str | None = None
+    copied: tuple[str, ...] = ()
+
+
+def read_order(home: Home, git: Git, fields: dict[str, Any], *, plain_window: bool = False) -> Reading:
+    """Everything that can be known before anything is made. It blocks."""
+    project = find_project(git)
+    git = git.at(project.root)
+    try:
+        settings, project_settings = load_settings(home), load_project_settings(git.folder)
+        known = profiles(settings)
+    except BadInput as error:
+        return Reading(Preview(Order(), error.problems, [], []), project, ProjectSettings())
+    installed = [
+        name
+        for name, profile in known.items()
+        if find_program(profile.command[0], git.environment, project.root)
+    ]
+    defaults = {"route": settings.default_route or next(iter(installed), "")} | project_settings.defaults
+    if str(fields.get("route", "")).strip().lower() == "auto":
+        fields = fields | {"route": ""}
+    order, problems = parse_order(fields, defaults, plain_window=plain_window)
+    reading = Reading(
+        Preview(order, problems, [], installed), project, project_settings, known.get(order.route)
+    )
+
+    if not order.route:
+        fix = f"Install Claude Code, add an [agents.NAME] profile to {home.config_file}, or try `switchboard demo`."
+        problems.append(Problem("route", f"no agent is installed. {fix}"))
+    elif reading.profile is None:
+        problems.append(
+            Problem(
+                "route", f"no agent is called {one_line(order.route, 40)}. {suggestion(order.route, [*known])}"
+            )
+        )
+    elif order.route not in installed:
+        fix = f"Install it, or set its path in `command` under [agents.{order.route}] in {home.config_file}."
+        problems.append(Problem("route", f"the program {reading.profile.command[0]} is not on PATH. {fix}"))
+    elif plain_window and not reading.profile.interactive:
+        problems.append(
+            Problem(
+                "route", f"{order.route} is one-shot, so it cannot be talked to. Choose an interactive agent."
+            )
+        )
+    if order.authority == "bypass" and not order.red_lines:
+        problems.append(Problem("authority", "bypass needs at least one red line. Add one, or choose auto."))
+    try:
+        _read_repository(git, reading)
+    except BadInput as error:
+        problems += error.problems
+    return reading
+
+
+def _read_repository(git: Git, reading: Reading) -> None:
+    project, preview, order = reading.project, reading.preview, reading.preview.order
+    if project.in_git:
+        reading.copied = worktree.files_to_copy(git, reading.project_settings.copy)
+    if order.workspace == "in-place":
+        reading.base = project.head
+        return
+    reading.base = resolve_base(git, project, order.base)
+    if order.carry and reading.base != project.head:
+        raise BadInput(
+            Problem("carry", "your changes can be carried only onto the commit you are on. Clear base.")
+        )
+    if names := uncommitted_names(git, reading.copied):
+        preview.uncommitted = len(names)
+        if not order.carry:
+            verb = "is" if len(names) == 1 else "are"
+            preview.notes.append(
+                f"Your {counted(len(names), 'uncommitted change')} ({listed(names, 3)}) {verb} not in the workspace. "
+                "Set carry to bring such changes along."
+            )
+
+
+async def dispatch(broker: Broker, request: Dispatch, environment: dict[str, str]) -> Supervisor:
+    git = Git(request.folder, environment)
+    reading = await asyncio.to_thread(
+        read_order, broker.home, git, request.fields, plain_window=request.plain_window
+    )
+    order, project = reading.preview.order, reading.project
+    if reading.preview.problems or reading.profile is None:
+        raise BadInput(*reading.preview.problems)
+    git = git.at(project.root)
+    workspace = Workspace(
+        path=project.root,
+        in_git=project.in_git,
+        base=reading.base,
+        base_name=order.base or project.branch,
+        setup=reading.project_settings.setup,
+        copied=reading.copied,
+    )
+    branches: list[str] = []
+    if order.workspace == "worktree":
+        branches = await asyncio.to_thread(worktree.our_branches, git)
+        if order.carry:
+            workspace.base = await asyncio.to_thread(checkout_commit, git, reading.base, reading.copied)
+            workspace.base_name += " with your uncommitted changes" if workspace.base != reading.base else ""
+
+    supervisor_id = broker.ledger.new_id()
+    if order.workspace == "worktree":
+        workspace.branch = worktree.branch_name(supervisor_id, order.target, branches)
+        workspace.path = str(_unused_folder(broker.home, project, supervisor_id))
+    record = Supervisor(
+        id=supervisor_id,
+        project=project.root,
+        order=order,
+        profile=reading.profile,
+        workspace=workspace,
+        token=secrets.token_hex(16),
+        created_at=time.time(),
+        messages=[] if order.is_plain_window else [Message(text=order.target, is_order=True)],
+    )
+    job = broker.jobs[supervisor_id] = Job(broker, record, environment)
+    broker.keeper.hold(supervisor_id, environment)
+    job.log(Kind.DISPATCHED, f"to {order.route}: {record.title}", route=order.route)
+    for note in reading.preview.notes:
+        job.note(note)
+    if order.is_plain_window or starting.has_room(broker):
+        starting.start(job)
+    else:
+        record.activity = f"max_parallel is {broker.settings.max_parallel}, and that many are at work"
+        job.log(Kind.QUEUED, record.activity)
+    if request.from_draft:
+        await broker.ledger.store.keep_draft(project.root, {})
+    return record
+
+
+def _unused_folder(home: Home, project: Project, supervisor_id: str) -> Path:
+    parent = home.workspaces / (re.sub(r"[^\w.-]+", "-", Path(project.root).name)[:40].strip(".") or "project")
+    paths = (parent / (supervisor_id if attempt == 1 else f"{supervisor_id}-{attempt}") for attempt in count(1))
+    return next(path for path in paths if not path.exists())

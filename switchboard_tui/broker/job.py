@@ -1,0 +1,201 @@
+"""A supervisor as it lives in the broker: its record, its window, and the parts that look after it."""
+
+from __future__ import annotations
+
+import asyncio
+import logging
+import threading
+from collections.abc import Awaitable, Callable
+from typing import TYPE_CHECKING, Any, TypeVar
+
+import psutil
+
+from switchboard_tui.agents.catalog import adapter_for
+from switchboard_tui.broker import closing, processes, starting
+from switchboard_tui.broker.courier import Courier
+from switchboard_tui.broker.pty import Pty
+from switchboard_tui.broker.screen import Screen
+from switchboard_tui.broker.tracker import Tracker
+from switchboard_tui.broker.watchdog import Watchdog
+from switchboard_tui.core.errors import Refused
+from switchboard_tui.core.events import Kind
+from switchboard_tui.core.lifecycle import State, advance
+from switchboard_tui.core.supervisor import Supervisor
+from switchboard_tui.keeper.channel import Note
+from switchboard_tui.workspace.git import Git
+
+if TYPE_CHECKING:
+    from switchboard_tui.broker.broker import Broker
+
+T = TypeVar("T")
+
+
+class Job:
+    def __init__(self, broker: Broker, record: Supervisor, environment: dict[str, str]) -> None:
+        self.broker = broker
+        self.record = record
+        self.environment = environment  # the dispatching client's: in memory only
+        self.folder = broker.home.supervisor_folder(record.id)
+        self.exit_file = self.folder / "exit-code"
+        self.adapter = adapter_for(record.profile)
+        self.pty: Pty | None = None
+        self.minder: psutil.Process | None = None
+        self.phase: asyncio.Task[None] | None = None
+        self.tracker = Tracker(self)
+        self.courier = Courier(self)
+        self.watchdog = Watchdog(self)
+        self._screen: Screen | None = None
+        self._git_turn = threading.Lock()
+        self._will_reconsider = False
+
+    def move(self, state: State, kind: Kind | None = None, summary: str = "", **data: Any) -> None:
+        """The one place where a supervisor's state changes."""
+        if state != self.record.state:
+            self.record.state = advance(self.record.state, state)
+            self.record.activity = ""
+            self.watchdog.state_changed()
+        if kind:
+            self.broker.ledger.log(self.record, kind, summary, data)
+        self.save()
+
+    def log(self, kind: Kind, summary: str, **data: Any) -> None:
+        self.move(self.record.state, kind, summary, **data)
+
+    def note(self, text: str) -> None:
+        """Something that the person should know, now and in the report."""
+        if text not in self.record.notes:
+            self.record.notes.append(text)
+            self.log(Kind.NOTE, text)
+
+    def show_activity(self, activity: str, time_limit: float | None = None) -> None:
+        self.record.activity = activity
+        self.watchdog.limit_step(time_limit)
+        self.broker.ledger.write(self.record, durable=False)
+
+    def save(self) -> None:
+        self.watchdog.rearm()
+        self.broker.ledger.write(self.record)
+        self.reconsider()
+
+    def reconsider(self) -> None:
+        """Soon, and once: whatever was waiting on this supervisor may be able to go on."""
+        if not self._will_reconsider:
+            self._will_reconsider = True
+            asyncio.get_running_loop().call_soon(self._reconsider)
+
+    def _reconsider(self) -> None:
+        self._will_reconsider = False
+        self.courier.deliver_next()
+        closing.close_if_passed(self)
+        starting.admit_queued(self.broker)
+        if self.record.is_final and self._screen and not self._screen.watchers and not self.phase:
+            self._screen.journal.close()
+            self._screen = None
+        self.broker.leave_if_unused()
+
+    def begin(self, work: Callable[[], Awaitable[None]]) -> None:
+        """Starts the supervisor's one long operation, in place of any that is under way."""
+        previous = self.phase
+        if previous:
+            previous.cancel()
+        self.phase = asyncio.create_task(self._run(work, previous))
+        self.phase.add_done_callback(self._phase_ended)
+
+    async def _run(self, work: Callable[[], Awaitable[None]], previous: asyncio.Task[None] | None) -> None:
+        if previous:
+            await asyncio.wait([previous])
+        try:
+            await work()
+        except (Refused, OSError) as error:
+            self._give_up(str(error))
+        except Exception as error:
+            logging.exception("%s failed", self.record.id)
+            self._give_up(f"Switchboard met an error of its own ({error!r}); see {self.broker.home.log}")
+
+    def _give_up(self, reason: str) -> None:
+        self.phase = None
+        closing.fail(self, reason)
+
+    def _phase_ended(self, task: asyncio.Task[None]) -> None:
+        if self.phase is task:
+            self.phase = None
+            self.reconsider()
+
+    async def rest(self) -> None:
+        """Returns when no long operation is under way. Cancelling the wait leaves the operation alone."""
+        while self.phase and not self.phase.done():
+            await asyncio.wait([self.phase])
+
+    async def in_workspace(self, work: Callable[[Git], T]) -> T:
+        """Git work, off the loop and one piece at a time."""
+
+        def take_turn() -> T:
+            with self._git_turn:
+                return work(Git(self.record.workspace.path, self.environment))
+
+        return await asyncio.to_thread(take_turn)
+
+    @property
+    def marked_environment(self) -> dict[str, str]:
+        """For everything that runs on this supervisor's behalf."""
+        record = self.record
+        return self.environment | {
+            processes.SUPERVISOR_MARKER: record.token,
+            "SWITCHBOARD_SUPERVISOR": record.id,
+            "SWITCHBOARD_PROJECT": record.project,
+            "PORT": str(record.workspace.port),
+            "PWD": record.workspace.path,
+        }
+
+    @property
+    def screen(self) -> Screen:
+        if self._screen is None:
+            self._screen = Screen(self.folder / "screen", self.broker.pane_size, self.write)
+            self._screen.set_background(dark=self.broker.dark)
+        return self._screen
+
+    @property
+    def is_running(self) -> bool:
+        return self.pty is not None and self.pty.running
+
+    @property
+    def has_typist(self) -> bool:
+        return self._screen is not None and any(watcher.typing for watcher in self._screen.watchers)
+
+    def open_window(self, held: Note) -> None:
+        self.record.pid = held["pid"]
+        self.minder = processes.minder(held["minder"])
+        self.pty = Pty(held["fds"], self._on_output, self.tracker.on_exit)
+        self.pty.resize(*self.screen.emulator.size)
+
+    async def end_processes(self) -> None:
+        """Ends the agent and all that it started, and keeps its screen."""
+        await self.broker.keeper.settle(self.record.id)
+        if not self.pty and (held := self.broker.keeper.held.get(self.record.id)) and held["fds"]:
+            self.open_window(held)
+        self.record.pid = None
+        survivors = await asyncio.to_thread(
+            processes.end, processes.SUPERVISOR_MARKER, self.record.token, self.minder, self.broker.own_pids
+        )
+        if survivors:
+            self.note(
+                f"These processes could not be ended: {', '.join(map(str, survivors))}. End them by hand."
+            )
+        if self.pty:
+            self.pty.close()
+        self.pty = self.minder = None
+        self.broker.keeper.hold(self.record.id, self.environment)
+        self.screen.settle()
+
+    def write(self, data: bytes) -> None:
+        if self.pty:
+            self.pty.write(data)
+
+    def resize(self, size: tuple[int, int]) -> None:
+        if size != self.screen.emulator.size:
+            self.screen.resize(*size, live=not self.record.is_final)
+            if self.pty:
+                self.pty.resize(*size)
+
+    def _on_output(self, data: bytes) -> None:
+        self.tracker.on_output(self.screen.feed(data))

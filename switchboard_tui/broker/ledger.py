@@ -1,0 +1,119 @@
+"""The broker's memory of supervisors. Every change is committed first and published after."""
+
+from __future__ import annotations
+
+import asyncio
+import logging
+import os
+import time
+from collections.abc import Callable
+from typing import Any
+
+from msgspec import msgpack
+
+from switchboard_tui.core.errors import BadInput, Refused
+from switchboard_tui.core.events import Event, Kind
+from switchboard_tui.core.supervisor import Supervisor
+from switchboard_tui.core.text import one_line
+from switchboard_tui.store.store import Store
+
+Listener = Callable[[list[Supervisor], list[tuple[str, Event]]], None]
+_copier = msgpack.Decoder(Supervisor)
+
+
+class Ledger:
+    def __init__(self, store: Store) -> None:
+        self.store = store
+        self.records: dict[str, Supervisor] = {}
+        self.listeners: set[Listener] = set()
+        self.committed_seq = 0
+        self.trouble: Refused | None = None
+        self._seq = 0
+        self._number = 0
+        self._changed: dict[str, bool] = {}  # whether the change must be stored
+        self._events: list[tuple[str, Event]] = []
+        self._writer: asyncio.Task[None] | None = None
+        self._flushes: list[asyncio.Future[None]] = []
+        self._published = asyncio.Event()
+
+    async def load(self) -> None:
+        self.records = {record.id: record for record in await self.store.supervisors(everything=False)}
+        self.committed_seq = self._seq = await self.store.last_seq()
+        self._number = await self.store.last_number()
+
+    def new_id(self) -> str:
+        self._number += 1
+        return f"s{self._number}"
+
+    async def find(self, supervisor_id: str) -> Supervisor:
+        name = supervisor_id.strip().lower()
+        if record := self.records.get(name) or await self.store.supervisor(name):
+            return self.records.setdefault(name, record)
+        raise BadInput(f"No supervisor is called {one_line(supervisor_id, 40)}. See `switchboard list --all`.")
+
+    def write(self, record: Supervisor, *, durable: bool = True) -> None:
+        self.records[record.id] = record
+        self._changed[record.id] = durable or self._changed.get(record.id, False)
+        self._start_writer()
+
+    def log(self, record: Supervisor, kind: Kind, summary: str, data: dict[str, Any]) -> None:
+        self._seq += 1
+        event = Event(
+            self._seq, time.time(), record.id, record.executor_type, kind, one_line(summary, 600), data
+        )
+        self._events.append((record.project, event))
+        self.write(record)
+
+    async def flush(self) -> None:
+        """Returns when everything written so far is on disk."""
+        if self._writer:
+            self._flushes.append(flushed := asyncio.get_running_loop().create_future())
+            await flushed
+
+    async def next_change(self) -> None:
+        await self._published.wait()
+
+    def _start_writer(self) -> None:
+        if self._writer is None:
+            self._writer = asyncio.create_task(self._write_batches())
+            self._writer.add_done_callback(_die_on_error)
+
+    async def _write_batches(self) -> None:
+        while self._changed or self._flushes:
+            changed, events, flushes = self._changed, self._events, self._flushes
+            self._changed, self._events, self._flushes = {}, [], []
+            # Copies, so that clients see exactly what was committed.
+            records = [_copier.decode(msgpack.encode(self.records[name])) for name in changed]
+            if durable := [record for record in records if changed[record.id]]:
+                await self._commit(durable, events)
+            if events:
+                self.committed_seq = events[-1][1].seq
+            for listener in list(self.listeners):
+                listener(records, events)
+            self._published.set()
+            self._published = asyncio.Event()
+            for flushed in flushes:
+                if not flushed.done():
+                    flushed.set_result(None)
+        self._writer = None
+
+    async def _commit(self, records: list[Supervisor], events: list[tuple[str, Event]]) -> None:
+        """Nothing is dropped when the disk is full: the batch waits, and new requests are refused meanwhile."""
+        while True:
+            try:
+                await self.store.commit(records, events)
+            except Refused as error:
+                if not self.trouble:
+                    logging.error("%s", error)
+                self.trouble = error
+                await asyncio.sleep(1)
+            else:
+                self.trouble = None
+                return
+
+
+def _die_on_error(writer: asyncio.Task[None]) -> None:
+    """A broker that cannot record must not go on. The keeper starts another from what is stored."""
+    if error := writer.exception():
+        logging.error("the ledger failed", exc_info=error)
+        os._exit(1)

@@ -1,0 +1,108 @@
+"""Makes an order's workspace ready to run."""
+
+from __future__ import annotations
+
+import socket
+from functools import partial
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from switchboard_tui.broker.commands import run_command
+from switchboard_tui.core.errors import Refused
+from switchboard_tui.core.events import Kind
+from switchboard_tui.core.supervisor import Supervisor
+from switchboard_tui.core.text import one_line
+from switchboard_tui.workspace import worktree
+from switchboard_tui.workspace.git import Git
+from switchboard_tui.workspace.saving import checkout_commit
+from switchboard_tui.workspace.snapshot import differences, snapshot, with_byproducts
+
+if TYPE_CHECKING:
+    from switchboard_tui.broker.job import Job
+
+_PORTS = range(4100, 30000)
+
+
+async def prepare(job: Job) -> None:
+    record, workspace = job.record, job.record.workspace
+    taken = {
+        other.workspace.port
+        for other in job.broker.ledger.records.values()
+        if not other.is_final and other is not record
+    }
+    workspace.port = _free_port(workspace.port, taken)
+    if not Path(workspace.path).is_dir():
+        if not workspace.branch:
+            raise Refused(
+                f"The folder {workspace.path} is gone. Dispatch the order again from where the project is now."
+            )
+        workspace.made = workspace.ready = False
+    if workspace.ready:
+        return
+    job.show_activity("making the workspace")
+    await job.in_workspace(partial(_make, record, job.marked_environment))
+    job.save()
+    if workspace.branch and workspace.setup:
+        await _set_up(job)
+    workspace.ready = True
+    place = f"{workspace.branch} from {workspace.base_name}" if workspace.branch else "in place"
+    job.log(Kind.WORKSPACE_READY, f"{place}, port {workspace.port}", path=workspace.path, port=workspace.port)
+
+
+def _make(record: Supervisor, environment: dict[str, str], _: Git) -> None:
+    workspace, project = record.workspace, Git(record.project, environment)
+    path = Path(workspace.path)
+    if not workspace.branch:
+        if workspace.in_git:  # so that the person's own changes are not taken for the agent's
+            workspace.base = checkout_commit(project, workspace.base, workspace.copied)
+        return
+    assert workspace.base
+    if not workspace.made:
+        if path.exists():  # half made by a broker that died
+            worktree.discard_worktree(project, path, None, workspace.base)
+        worktree.add_worktree(project, path, workspace.branch, workspace.base)
+        workspace.made = True
+    worktree.add_submodules(project, project.at(path))
+    worktree.copy_files(project.folder, path, workspace.copied)
+
+
+async def _set_up(job: Job) -> None:
+    workspace, limit = job.record.workspace, job.broker.settings.setup_timeout
+    job.show_activity(f"setup: {one_line(workspace.setup)}", limit)
+    job.screen.print(f"$ {one_line(workspace.setup, 2000)}\n".encode())
+    run = await run_command(
+        workspace.setup,
+        workspace.path,
+        job.marked_environment,
+        limit,
+        on_output=job.screen.print,
+        may_leave_processes=True,
+    )
+    if not run.passed:
+        raise Refused(
+            f"Set-up failed, so the agent was not started. {run.summary}. Fix `setup` in .switchboard.toml, then resume."
+        )
+
+    def set_byproducts_aside(git: Git) -> None:
+        changes = differences(git, "HEAD", snapshot(git, workspace.copied))
+        workspace.byproducts = with_byproducts(
+            git, workspace.byproducts, [file for file in changes if file.status == "A"]
+        )
+
+    await job.in_workspace(set_byproducts_aside)
+
+
+def _free_port(preferred: int | None, taken: set[int | None]) -> int:
+    for port in (*filter(None, [preferred]), *_PORTS):
+        if port not in taken and all(_can_bind(host, port) for host in ("127.0.0.1", "")):
+            return port
+    raise Refused("No port is free for $PORT. Close some of the programs that listen on this machine.")
+
+
+def _can_bind(host: str, port: int) -> bool:
+    with socket.socket() as probe:
+        try:
+            probe.bind((host, port))
+        except OSError:
+            return False
+    return True

@@ -1,0 +1,187 @@
+"""The broker's socket: frames in, frames out."""
+
+from __future__ import annotations
+
+import asyncio
+import gc
+import json
+import logging
+import os
+import resource
+import signal
+import socket
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
+from typing import Any, cast
+
+import msgspec
+from msgspec import msgpack
+
+from switchboard_tui.broker.broker import Broker
+from switchboard_tui.broker.keeper_link import KeeperLink
+from switchboard_tui.broker.ledger import Ledger
+from switchboard_tui.broker.recovery import recover
+from switchboard_tui.broker.session import Session
+from switchboard_tui.core.errors import Refused
+from switchboard_tui.home import Home
+from switchboard_tui.protocol import wire
+from switchboard_tui.protocol.messages import (
+    AwaitOutcome,
+    Failure,
+    Goodbye,
+    Incoming,
+    ReadEvents,
+    Reply,
+    Request,
+)
+from switchboard_tui.store.store import Store
+
+_CONGESTED_BYTES = 1 << 19
+_HOPELESS_BYTES = 64 << 20  # a client this far behind is dropped, and resumes from its sequence number
+_requests = msgpack.Decoder(tuple[int, Request])
+
+
+class Connection(asyncio.Protocol):
+    _transport: asyncio.Transport
+
+    def __init__(self, broker: Broker, everyone: set[Connection]) -> None:
+        self._broker = broker
+        self._everyone = everyone
+        self._splitter = wire.Splitter()
+        self._session = Session(
+            broker, self.send, lambda: self._transport.get_write_buffer_size() > _CONGESTED_BYTES
+        )
+        self.tasks: dict[asyncio.Task[None], Request] = {}
+
+    def connection_made(self, transport: asyncio.BaseTransport) -> None:
+        self._transport = cast(asyncio.Transport, transport)
+        self._everyone.add(self)
+        self._count()
+
+    def connection_lost(self, exc: Exception | None) -> None:
+        self._everyone.discard(self)
+        self._session.close()
+        for task, request in self.tasks.items():
+            if isinstance(request, ReadEvents | AwaitOutcome):  # the rest go on without their caller
+                task.cancel()
+        self._count()
+
+    def data_received(self, data: bytes) -> None:
+        for frame in self._splitter.feed(data):
+            if frame.startswith(wire.HOOK_MARK):
+                self._answer_hook(frame)
+                continue
+            call = 0
+            try:
+                call, request = _requests.decode(frame)
+                if not self._session.handle_at_once(request):
+                    task = asyncio.create_task(self._answer(call, request))
+                    self.tasks[task] = request
+                    task.add_done_callback(self.tasks.pop)
+                elif call:
+                    self.send(Reply(call, msgpack.encode(None)))
+            except Exception as error:
+                self._refuse(call, error)
+
+    def send(self, message: Incoming) -> None:
+        if self._transport.get_write_buffer_size() > _HOPELESS_BYTES:
+            self._transport.abort()
+        if not self._transport.is_closing():
+            self._transport.write(wire.framed(msgpack.encode(message)))
+
+    def _count(self) -> None:
+        self._broker.clients = len(self._everyone)
+        self._broker.leave_if_unused()
+
+    async def _answer(self, call: int, request: Request) -> None:
+        try:
+            value = msgpack.encode(await self._session.handle(request))
+            await self._broker.ledger.flush()  # nothing is acknowledged before it is stored
+            if call:
+                self.send(Reply(call, value))
+        except Exception as error:
+            self._refuse(call, error)
+        finally:
+            if self._transport.is_closing():
+                self._session.close()
+
+    def _refuse(self, call: int, error: Exception) -> None:
+        if isinstance(error, msgspec.DecodeError):
+            error = Refused(
+                f"The broker cannot read this request ({error}). Run `switchboard broker stop`, then try again."
+            )
+        elif not isinstance(error, Refused):
+            logging.error("a request failed", exc_info=error)
+            error = Refused(f"The broker met an error: {error!r}. See {self._broker.home.log}.")
+        self.send(Failure(call, error.exit_code, error.problems))
+
+    def _answer_hook(self, frame: bytes) -> None:
+        token, _, body = frame[1:].partition(b"\n")
+        for job in self._broker.live_jobs:
+            if job.record.token.encode() == token:
+                try:
+                    signals = job.adapter.read_hook(json.loads(body))
+                except (ValueError, LookupError, TypeError):
+                    job.note("The agent sent a hook call in an unknown form, so its state may be out of date.")
+                    signals = []
+                for found in signals:
+                    job.tracker.on_signal(found)
+        self._transport.write(wire.framed(b""))
+
+
+class _Apology(asyncio.Protocol):
+    """Tells each waiting client why there is no broker."""
+
+    def __init__(self, error: Refused) -> None:
+        self._failure = Failure(0, error.exit_code, error.problems)
+
+    def connection_made(self, transport: Any) -> None:
+        transport.write(wire.framed(msgpack.encode(self._failure)))
+
+
+async def serve(home: Home, listener: socket.socket) -> None:
+    loop = asyncio.get_running_loop()
+    loop.set_default_executor(
+        ThreadPoolExecutor(32)
+    )  # its threads mostly wait, for git or for a process to end
+    try:
+        ledger = Ledger(await Store.open(home.database))
+        await ledger.load()
+        keeper = KeeperLink(home)
+        await keeper.open()
+    except Refused as error:
+        logging.error("%s", error)
+        apology = error
+        await loop.create_unix_server(lambda: _Apology(apology), sock=listener)
+        await asyncio.sleep(0.3)
+        return
+    broker = Broker(home, ledger, keeper)
+    await recover(broker)
+    broker.sweep()
+    broker.leave_if_unused()
+    loop.add_signal_handler(signal.SIGTERM, broker.leaving.set)
+    connections: set[Connection] = set()
+    server = await loop.create_unix_server(lambda: Connection(broker, connections), sock=listener)
+    gc.freeze()
+    await broker.leaving.wait()
+    server.close()
+    keeper.leave()
+    with suppress(TimeoutError):
+        await asyncio.wait_for(ledger.flush(), 5)
+    await asyncio.sleep(0)  # for the replies that waited on that
+    for connection in connections:
+        connection.send(Goodbye())
+    await ledger.store.close()
+
+
+def main(home: Home, listener: socket.socket) -> None:
+    logging.basicConfig(format="%(asctime)s broker %(levelname)s %(message)s", level=logging.INFO)
+    soft, hard = resource.getrlimit(resource.RLIMIT_NOFILE)
+    with suppress(ValueError, OSError):  # three for each agent, and macOS allows 256 at first
+        resource.setrlimit(resource.RLIMIT_NOFILE, (max(soft, 4096), hard))
+    try:
+        asyncio.new_event_loop().run_until_complete(serve(home, listener))
+    except Exception:
+        logging.exception("the broker failed")
+    # Not by unwinding, which would cancel work half-way. The next broker takes it up as after a crash.
+    os._exit(0)

@@ -1,0 +1,221 @@
+"""One client's connection: each request goes to the part of the broker that owns it."""
+
+from __future__ import annotations
+
+import asyncio
+import os
+from collections.abc import Callable
+from typing import Any
+
+from switchboard_tui import __version__
+from switchboard_tui.agents.catalog import without_session_variables
+from switchboard_tui.broker import intake, steering
+from switchboard_tui.broker.broker import Broker
+from switchboard_tui.broker.doctor import diagnose
+from switchboard_tui.broker.job import Job
+from switchboard_tui.broker.viewer import Viewer
+from switchboard_tui.core.errors import BadInput, Refused
+from switchboard_tui.core.events import Event, Kind
+from switchboard_tui.core.lifecycle import State
+from switchboard_tui.core.supervisor import Supervisor
+from switchboard_tui.core.tables import suggestion
+from switchboard_tui.protocol import messages as m
+from switchboard_tui.workspace.git import LOCATION_VARIABLES, Git
+from switchboard_tui.workspace.project import find_project
+from switchboard_tui.workspace.saving import read_diff
+
+_ROOM_EVENTS = 500
+
+
+class Session:
+    def __init__(
+        self, broker: Broker, push: Callable[[m.Push], None], is_congested: Callable[[], bool]
+    ) -> None:
+        self._broker = broker
+        self._ledger = broker.ledger
+        self._push = push
+        self._is_congested = is_congested
+        self._environment: dict[str, str] = {}
+        self._project: str | None = None
+        self._viewer: Viewer | None = None
+
+    def close(self) -> None:
+        self._ledger.listeners.discard(self._on_change)
+        self._broker.sweep_listeners.discard(self._on_sweep)
+        if self._viewer:
+            self._viewer.close()
+            self._viewer = None
+
+    def handle_at_once(self, request: m.Request) -> bool:
+        """The requests whose order matters, and which never wait."""
+        if isinstance(request, m.TerminalInput):
+            if self._viewer:
+                self._viewer.take(request)
+        elif isinstance(request, m.View):
+            self._view(request)
+        elif isinstance(request, m.Hello):
+            self._greet(request)
+        else:
+            return False
+        return True
+
+    async def handle(self, request: m.Request) -> Any:
+        broker = self._broker
+        if self._ledger.trouble and not isinstance(request, m.Shutdown):
+            raise self._ledger.trouble
+        match request:
+            case m.About():
+                return await self._handle_about(
+                    request, broker.job(await self._ledger.find(request.id), self._environment)
+                )
+            case m.Dispatch():
+                broker.reload_settings()
+                return await intake.dispatch(broker, request, self._environment)
+            case m.Draft():
+                return await self._preview(request)
+            case m.List(everything=True):
+                await self._ledger.flush()
+                stored = await self._ledger.store.supervisors(everything=True)
+                return [self._ledger.records.get(record.id, record) for record in stored]
+            case m.List():
+                return self._in_view()
+            case m.ReadEvents():
+                return await self._read_events(request)
+            case m.OpenRoom():
+                return await self._open_room(request)
+            case m.Copy() if self._viewer:
+                start, end = sorted((request.start, request.end))
+                return self._viewer.job.screen.emulator.extract(start, end).decode(errors="replace")
+            case m.Diagnose():
+                return await asyncio.to_thread(diagnose, broker.home, Git(request.folder, self._environment))
+            case m.Shutdown():
+                if request.stop_agents:
+                    await asyncio.gather(*map(steering.stop, broker.live_jobs))
+                broker.leaving.set()
+        return m.Status(
+            os.getpid(),
+            broker.keeper.pid,
+            __version__,
+            len(broker.live_jobs),
+            broker.clients,
+            str(broker.home.state),
+        )
+
+    async def _handle_about(self, request: m.About, job: Job) -> Any:
+        record = job.record
+        match request:
+            case m.ReadDiff():
+                if not (record.workspace.in_git and record.workspace.ready):
+                    raise Refused(f"{record.id} has no diff: its workspace is outside git, or is not made yet.")
+                return await job.in_workspace(
+                    lambda git: read_diff(
+                        git.at(record.project), record.workspace, record.saved, is_final=record.is_final
+                    )
+                )
+            case m.ReadOutput():
+                job.reconsider()  # which lets go of a closed screen again
+                return job.screen.emulator.contents()
+            case m.AwaitOutcome():
+                while not _has_outcome(job):
+                    await self._ledger.next_change()
+            case m.Send():
+                await steering.send(job, request.text)
+            case m.Verify():
+                await steering.verify(job)
+            case m.Accept():
+                await steering.accept(job)
+            case m.Close():
+                await steering.close(job)
+            case m.Stop():
+                await steering.stop(job)
+            case m.Resume():
+                await steering.resume(job)
+            case m.Dismiss():
+                steering.dismiss(job)
+        return record
+
+    def _greet(self, hello: m.Hello) -> None:
+        if hello.version != m.VERSION:
+            raise Refused(
+                f"The running broker is version {__version__}, and this client is not. End the broker's process."
+            )
+        given = {os.fsdecode(name): os.fsdecode(value) for name, value in hello.environment.items()}
+        self._broker.reload_settings()
+        self._broker.follow_ssh_agent(given, None)
+        self._environment = without_session_variables(
+            {n: v for n, v in given.items() if n not in LOCATION_VARIABLES}
+        )
+
+    def _view(self, view: m.View) -> None:
+        if self._viewer and self._viewer.job.record.id != view.id:
+            self._viewer.close()
+            self._viewer = None
+        if not self._viewer and (record := self._ledger.records.get(view.id)):
+            self._viewer = Viewer(self._broker.job(record, self._environment), self._push, self._is_congested)
+            self._ledger.listeners.add(self._on_change)
+        if self._viewer:
+            self._viewer.configure(view)
+        elif not view.id:  # a pane with nothing in it yet: the next agent starts at its size
+            self._broker.pane_size, self._broker.dark = Viewer.bounded(view), view.dark
+
+    def _in_view(self, project: str | None = None) -> list[Supervisor]:
+        records = (r for r in self._ledger.records.values() if not r.dismissed and project in (None, r.project))
+        return sorted(records, key=lambda record: record.created_at)
+
+    async def _preview(self, draft: m.Draft) -> m.Preview:
+        if self._project:
+            await self._ledger.store.keep_draft(self._project, draft.fields)
+        git = Git(draft.folder, self._environment)
+        return (await asyncio.to_thread(intake.read_order, self._broker.home, git, draft.fields)).preview
+
+    async def _read_events(self, request: m.ReadEvents) -> list[Event]:
+        ledger = self._ledger
+        for kind in set(request.kinds) - set(Kind):
+            raise BadInput(f"--for: no event is called {kind}. {suggestion(kind, [*Kind])}")
+        names = [(await ledger.find(name)).id for name in request.supervisors]
+        since = request.since
+        while True:
+            until = ledger.committed_seq
+            found = await ledger.store.events(since, until, names, request.kinds, request.limit)
+            if found or not request.wait:
+                return found
+            since = max(since, until)
+            while ledger.committed_seq <= since:
+                await ledger.next_change()
+
+    async def _open_room(self, request: m.OpenRoom) -> None:
+        ledger = self._ledger
+        project = await asyncio.to_thread(find_project, Git(request.folder, self._environment))
+        draft = await ledger.store.draft(project.root)
+        events: list[Event] = []
+        since = request.since
+        while since < (until := ledger.committed_seq):  # until nothing slipped in while we read
+            events += await ledger.store.latest_events(project.root, since, until, _ROOM_EVENTS)
+            since = until
+        self._project = project.root
+        in_view = self._in_view(project.root)
+        self._push(
+            m.Snapshot(
+                project.root, project.branch, project.in_git, in_view, events, draft, self._broker.next_sweep_at
+            )
+        )
+        ledger.listeners.add(self._on_change)
+        self._broker.sweep_listeners.add(self._on_sweep)
+        self._broker.follow_ssh_agent(self._environment, project.root)
+
+    def _on_change(self, records: list[Supervisor], events: list[tuple[str, Event]]) -> None:
+        if own := [record for record in records if record.project == self._project]:
+            self._push(m.Change(own, [event for project, event in events if project == self._project]))
+        if self._viewer and self._viewer.raw and self._viewer.job.record.is_final:
+            self._push(m.WindowClosed(self._viewer.job.record.id))
+
+    def _on_sweep(self) -> None:
+        self._push(m.Change(next_sweep_at=self._broker.next_sweep_at))
+
+
+def _has_outcome(job: Job) -> bool:
+    record = job.record
+    is_moving_on = (
+        record.state in (State.CHECKING, State.CLOSING) or job.courier.has_pending or record.turn != "none"
+    )
+    return record.is_final or (record.result is not None and not is_moving_on)

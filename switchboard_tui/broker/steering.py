@@ -1,0 +1,135 @@
+"""What the person can do to one supervisor."""
+
+from __future__ import annotations
+
+from pathlib import Path
+
+from switchboard_tui.agents.catalog import profiles
+from switchboard_tui.broker import acceptance, closing, starting
+from switchboard_tui.broker.job import Job
+from switchboard_tui.config import load_project_settings
+from switchboard_tui.core.errors import BadInput, Problem, Refused
+from switchboard_tui.core.events import Kind
+from switchboard_tui.core.lifecycle import REPORTED, State
+from switchboard_tui.core.order import MAX_ORDER_BYTES
+from switchboard_tui.core.text import plain
+
+
+async def send(job: Job, text: str) -> None:
+    if len(text.encode()) > MAX_ORDER_BYTES:
+        raise BadInput(
+            Problem(
+                "text", f"it is longer than {MAX_ORDER_BYTES:,} bytes. Put it in a file and name that file."
+            )
+        )
+    if not (text := plain(text).strip()):
+        raise BadInput(Problem("text", "it is empty. Write the message."))
+    if job.record.state == State.CLOSING or job.record.is_final:
+        await job.rest()
+    if job.record.is_final:
+        _reread_settings(job)
+    job.courier.enqueue(text)
+    if job.record.is_final:
+        starting.reopen(job)
+
+
+async def resume(job: Job) -> None:
+    record = job.record
+    if record.state == State.CLOSING or record.is_final:
+        await job.rest()
+    failed = [message for message in record.messages if message.status == "failed"]
+    if record.state == State.QUEUED:
+        starting.start(job)
+    elif record.is_final:
+        _reread_settings(job)
+        if (
+            (why := starting.why_no_resume(job))
+            and record.started_at
+            and not any(m.is_order for m in record.messages)
+        ):
+            instead = (
+                f"`switchboard send {record.id} TEXT` starts a new one in the same workspace, with the order."
+            )
+            raise Refused(f"The conversation of {record.id} cannot be resumed: {why}. {instead}")
+        starting.reopen(job)
+    elif failed:
+        for message in failed:
+            message.status = "queued"
+        if record.attention and record.attention.kind == "delivery":
+            record.attention = None
+        job.save()
+    else:
+        raise Refused(
+            f"{record.id} is {record.state}, so there is nothing to resume. Send it a message instead."
+        )
+
+
+async def verify(job: Job) -> None:
+    record = job.record
+    if not (record.workspace.ready and record.started_at):
+        raise Refused(f"{record.id} has not started, so there is nothing to check. Wait for it, or resume it.")
+    if record.state == State.CLOSING or record.is_final:
+        await job.rest()
+    if record.is_final:
+
+        async def recheck() -> None:
+            acceptance.announce(job, await acceptance.collect(job))
+            await closing.save(job)
+            closing.write_archive(job)
+            job.save()
+
+        job.begin(recheck)
+    elif record.state in REPORTED and job.is_running and not record.profile.interactive:
+        raise Refused(f"{record.id} is still running, and is checked when it exits. Close it to check it now.")
+    elif (
+        record.state in (State.UNKNOWN, State.IDLE)
+        and record.turn != "none"
+        and not record.order.is_plain_window
+    ):
+        job.tracker.end_turn()
+    elif record.state in REPORTED:
+        acceptance.check(job)
+    elif record.state != State.CHECKING:
+        raise Refused(f"{record.id} is {record.state}. Try again once it is running.")
+    await job.rest()
+
+
+async def accept(job: Job) -> None:
+    await job.rest()
+    await acceptance.accept(job)
+    if job.record.is_final:
+        closing.write_archive(job)
+    closing.close_if_passed(job)
+    await job.rest()
+
+
+async def close(job: Job) -> None:
+    if job.record.state == State.CHECKING:
+        await job.rest()
+    closing.close(job, "closed by you")
+    await job.rest()
+
+
+async def stop(job: Job) -> None:
+    if job.record.is_final and job.phase:
+        job.phase.cancel()
+    closing.stop(job, "stopped by you")
+    await job.rest()
+
+
+def dismiss(job: Job) -> None:
+    record = job.record
+    if not record.is_final:
+        raise Refused(f"{record.id} is {record.state}. Close or stop it first.")
+    if not record.dismissed:
+        record.dismissed, record.attention = True, None
+        job.log(Kind.DISMISSED, "taken off the list; its branch and archive stay")
+
+
+def _reread_settings(job: Job) -> None:
+    """The order is frozen, but a mended profile or set-up command should count."""
+    record = job.record
+    record.profile = profiles(job.broker.settings).get(record.order.route, record.profile)
+    job.adapter.profile = record.profile
+    if not record.workspace.ready:
+        record.workspace.setup = load_project_settings(Path(record.project)).setup

@@ -1,0 +1,255 @@
+"""Follows what an agent says and shows, and keeps its supervisor's state true to it."""
+
+from __future__ import annotations
+
+import asyncio
+import re
+import time
+from typing import TYPE_CHECKING
+
+from switchboard_tui.agents.dialogs import find_dialog
+from switchboard_tui.agents.signals import Activity, PromptTaken, Said, Signal, ToolEnded, ToolStarted
+from switchboard_tui.broker import acceptance, closing
+from switchboard_tui.core.events import Kind
+from switchboard_tui.core.lifecycle import OPEN, State
+from switchboard_tui.core.progress import ScreenProgress
+from switchboard_tui.core.supervisor import ASKING, Attention, Conversation
+from switchboard_tui.core.text import one_line, plain
+from switchboard_tui.core.verdict import Result
+
+if TYPE_CHECKING:
+    from switchboard_tui.broker.job import Job
+
+QUIET = 0.3  # seconds without output after which a screen counts as still
+_PATTERN_INTERVAL, _PROGRESS_INTERVAL = 0.02, 0.25
+_MAX_CLAIM = 8000
+_UNREAD_DIALOG = "a dialog is open in its terminal"
+_STATES = {"working": State.WORKING, "waiting": State.WAITING, "unknown": State.UNKNOWN}
+
+
+class Tracker:
+    def __init__(self, job: Job) -> None:
+        self._job = job
+        self.activity = Activity("unknown")
+        self.output_at = 0.0
+        self._progress = ScreenProgress(job.record.profile.noise)
+        self._look: asyncio.TimerHandle | None = None
+        self._looked_at = 0.0
+        self._has_worked = job.record.turn == "running" or job.record.result is not None
+        self._before_dialog: Activity | None = None  # set while a dialog is known only from the screen
+
+    @property
+    def state(self) -> State:
+        return _STATES.get(self.activity.state, State.IDLE) if self._job.is_running else State.IDLE
+
+    @property
+    def is_quiet(self) -> bool:
+        return time.monotonic() - self.output_at >= QUIET
+
+    def window_opened(self) -> None:
+        self.activity, self._before_dialog, self._has_worked = Activity("unknown"), None, False
+        self.output_at = time.monotonic()
+        if not self._job.record.profile.interactive:
+            self._report(Activity("working"))
+        self._look_later(1)
+
+    def catch_up(self) -> None:
+        """After a broker restart: takes up the state that the agent reached meanwhile."""
+        job = self._job
+        activities = [found for report in job.screen.replayed if (found := job.adapter.read_status(report))]
+        if activities:
+            self._report(activities[-1])
+        elif job.record.state in (State.WORKING, State.IDLE):
+            self.activity = Activity("working" if job.record.state == State.WORKING else "idle")
+        self.look()
+
+    def on_output(self, reports: list[bytes]) -> None:
+        job = self._job
+        self.output_at = time.monotonic()
+        for report in reports:
+            if activity := job.adapter.read_status(report):
+                self._before_dialog = None
+                self._report(activity)
+        job.courier.on_output()
+        if self._look is None:
+            by_pattern = job.record.profile.working and not job.adapter.reports_status
+            wait = self._looked_at + _PATTERN_INTERVAL - self.output_at if by_pattern else _PROGRESS_INTERVAL
+            self._look_later(wait)
+        elif job.record.profile.working and self.output_at - self._looked_at > _PATTERN_INTERVAL:
+            self.look()
+
+    def on_signal(self, signal: Signal) -> None:
+        job, record = self._job, self._job.record
+        match signal:
+            case Activity():
+                self._before_dialog = None
+                self._report(signal)
+            case PromptTaken(text):
+                job.courier.prompt_taken(text)
+            case Said(text):
+                record.claim = plain(text).strip()[-_MAX_CLAIM:]
+            case ToolStarted():
+                job.watchdog.tool_started(signal.id, signal.timeout)
+                if record.state == State.WORKING:
+                    job.show_activity(signal.summary)
+            case ToolEnded():
+                job.watchdog.tool_ended(signal.id)
+                if record.state == State.WORKING:
+                    job.show_activity("")
+            case Conversation() if signal != record.conversation:
+                record.conversation = signal
+                job.save()
+
+    def on_exit(self) -> None:
+        job, record = self._job, self._job.record
+        if record.state not in OPEN:
+            return
+        record.pid = None
+        if not record.profile.interactive and record.turn == "none":  # a previous broker saw this exit
+            return
+        try:
+            code = record.exit_code = int(job.exit_file.read_text())
+        except (OSError, ValueError):
+            closing.settle_stale(job)
+            return
+        self._take_claim_from_screen()
+        how = f"was killed by signal {code - 128}" if 128 < code < 160 else f"exited with code {code}"
+        job.log(Kind.EXITED, f"the agent {how}", exit_code=code)
+        if code:
+            last = record.claim.rpartition("\n")[2]
+            closing.fail(job, f"the agent {how}" + (f": {one_line(last)}" if last else ""), blocked=True)
+        elif record.profile.interactive:
+            closing.close(job, "the agent exited")
+        else:
+            self.end_turn()
+
+    def look(self) -> None:
+        """Reads the screen, for progress and for the state of an agent that reports none."""
+        job, record = self._job, self._job.record
+        if self._look:
+            self._look.cancel()
+        self._look, self._looked_at = None, time.monotonic()
+        if record.state not in OPEN or not job.is_running:
+            return
+        text, quiet = job.screen.emulator.text(), self.is_quiet
+        if self._progress.advanced(text):
+            job.watchdog.progressed(self.output_at)
+        if not job.adapter.reports_status or record.state == State.STARTING or self._before_dialog:
+            self._follow_screen(text, quiet)
+        elif record.attention and record.attention.summary == _UNREAD_DIALOG and (dialog := self._dialog()):
+            record.attention = Attention(record.attention.kind, dialog)
+            job.save()
+        job.courier.deliver_next()
+        if not quiet and not self._look:
+            self._look_later(min(_PROGRESS_INTERVAL, self.output_at + QUIET - time.monotonic() + 0.005))
+
+    def end_turn(self) -> None:
+        job, record = self._job, self._job.record
+        self._take_claim_from_screen()
+        record.turn = "none"
+        self._clear(*ASKING, "stall")
+        summary = f"it said: {one_line(record.claim[-400:], 400)}" if record.claim else "the turn ended"
+        job.move(State.IDLE, Kind.TURN_COMPLETED, summary, claim=record.claim)
+        if not record.order.is_plain_window:
+            acceptance.check(job)
+
+    def _look_later(self, wait: float) -> None:
+        if wait <= 0:
+            self.look()
+        elif self._look is None:
+            self._look = asyncio.get_running_loop().call_later(wait, self.look)
+
+    def _follow_screen(self, text: str, quiet: bool) -> None:
+        job = self._job
+        seen = job.adapter.read_screen(
+            text, job.screen.emulator.title, quiet=quiet, has_worked=self._has_worked
+        )
+        if seen and seen.state == "waiting":
+            self._before_dialog = self._before_dialog or self.activity
+        elif self._before_dialog and not quiet and self._dialog():
+            return  # the person is moving about in it
+        elif self._before_dialog:
+            seen, self._before_dialog = seen or self._before_dialog, None
+        elif job.adapter.reports_status or (
+            seen and seen.state == "unknown" and not quiet and job.courier.is_echoing
+        ):
+            return
+        if seen and (seen != self.activity or job.record.state == State.STARTING):
+            self._report(seen)
+
+    def _report(self, activity: Activity) -> None:
+        job, record = self._job, self._job.record
+        if record.state not in OPEN:
+            return
+        if not record.profile.interactive and activity.state != "waiting":  # its turn ends when it exits
+            activity = Activity("working", activity.summary if activity.state == "working" else "")
+        previous, self.activity = self.activity, activity
+        if activity.state != previous.state:
+            job.watchdog.progressed()
+            if activity.state in ("working", "done"):
+                job.courier.turn_began()
+        if record.state == State.CHECKING:
+            if activity.state == previous.state or activity.state not in ("working", "waiting"):
+                return
+            acceptance.abandon(job)
+        if activity.state != "waiting":
+            self._clear(*ASKING)
+
+        if activity.state == "working":
+            self._work(activity.summary)
+        elif activity.attention:
+            self._ask(activity.attention)
+        elif activity.state == "error" and record.turn != "none":
+            self._stumble(activity.summary or "the agent reported an error")
+        elif (activity.state, record.turn) in (("done", "asked"), ("done", "running"), ("idle", "running")):
+            self.end_turn()
+        elif (activity.state, record.turn) == ("interrupted", "running"):
+            record.turn = "none"
+            self._clear("stall")
+            job.move(State.IDLE, Kind.TURN_INTERRUPTED, "the turn was interrupted")
+        elif not (record.state == State.STARTING and record.turn == "asked" and self.state == State.IDLE):
+            job.move(self.state)
+
+    def _work(self, summary: str) -> None:
+        job, record = self._job, self._job.record
+        self._has_worked = True
+        if record.turn != "running":
+            record.turn, record.turn_began_at = "running", time.time()
+            record.result, record.claim = None, ""
+            self._clear("verdict", "error", "failure")
+            job.watchdog.turn_began()
+            job.move(State.WORKING, Kind.TURN_STARTED, "the agent is working")
+        elif record.state != State.WORKING:
+            job.move(State.WORKING)
+        if summary:
+            job.show_activity(summary)
+
+    def _ask(self, attention: Attention) -> None:
+        job, record = self._job, self._job.record
+        attention = Attention(attention.kind, attention.summary or self._dialog() or _UNREAD_DIALOG)
+        is_new = record.state != State.WAITING or (attention != record.attention and attention.kind != "dialog")
+        record.attention = attention
+        kind = Kind.PERMISSION_REQUESTED if attention.kind == "permission" else Kind.QUESTION
+        job.move(State.WAITING, kind if is_new else None, attention.summary)
+
+    def _stumble(self, summary: str) -> None:
+        job, record = self._job, self._job.record
+        record.turn = "none"
+        job.move(State.IDLE, Kind.AGENT_ERROR, summary)
+        if not record.order.is_plain_window:
+            acceptance.announce(job, Result("BLOCKED", summary))
+        record.attention = Attention("error", summary)
+
+    def _dialog(self) -> str | None:
+        dialog = find_dialog(self._job.screen.emulator.text(), before_any_work=True)
+        return dialog and one_line(dialog, 500)
+
+    def _take_claim_from_screen(self) -> None:
+        if not self._job.record.claim:
+            paragraphs = re.split(r"\n\s*\n", self._job.screen.emulator.text())
+            last = next((text for text in reversed(paragraphs) if re.search(r"\w", text)), "")
+            self._job.record.claim = plain("\n".join(last.strip().splitlines()[-6:]))
+
+    def _clear(self, *kinds: str) -> None:
+        if (attention := self._job.record.attention) and attention.kind in kinds:
+            self._job.record.attention = None

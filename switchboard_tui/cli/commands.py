@@ -1,0 +1,200 @@
+"""The commands. Each sends requests and prints the replies; the rules are the broker's."""
+
+from __future__ import annotations
+
+import sys
+import time
+from argparse import Namespace
+from collections.abc import Callable
+from functools import cached_property
+from pathlib import Path
+from typing import Any, TypeVar
+
+from switchboard_tui.cli.open_room import current_folder
+from switchboard_tui.cli.output import Printer, warn
+from switchboard_tui.config import load_settings, read_toml
+from switchboard_tui.core.errors import BadInput, Disconnected, Refused
+from switchboard_tui.core.events import DECISIONS, ENDINGS, Event, Kind
+from switchboard_tui.core.lifecycle import State
+from switchboard_tui.core.order import Order
+from switchboard_tui.core.settings import Settings
+from switchboard_tui.core.supervisor import Supervisor
+from switchboard_tui.core.text import counted
+from switchboard_tui.home import Home
+from switchboard_tui.protocol import daemon
+from switchboard_tui.protocol import messages as m
+from switchboard_tui.protocol.client import Client, stop_broker
+
+T = TypeVar("T")
+_SIMPLE: dict[str, Callable[[str], m.Request]] = {"show": m.Show, "dismiss": m.Dismiss, "resume": m.Resume}
+_LONG: dict[str, Callable[[str], m.Request]] = {
+    "close": m.Close,
+    "stop": m.Stop,
+    "verify": m.Verify,
+    "accept": m.Accept,
+}
+
+
+def run(arguments: Namespace) -> int:
+    command = Command(arguments)
+    if arguments.command in _SIMPLE | _LONG:
+        return command.steer()
+    code: int | None = getattr(command, f"run_{arguments.command}")()
+    return code or 0
+
+
+class Command:
+    def __init__(self, arguments: Namespace) -> None:
+        self.arguments = arguments
+        self.home = Home.find()
+        try:
+            self.settings = load_settings(self.home)
+        except BadInput as error:  # a typo there must not keep anyone from stopping an agent
+            self.settings = Settings()
+            if arguments.command not in ("dispatch", "window", "doctor"):
+                warn(str(error))
+        self.print = Printer(as_json=arguments.json, zone=self.settings.zone)
+
+    @cached_property
+    def client(self) -> Client:
+        return Client(self.home)
+
+    def ask(self, request: m.Request, reply_type: type[T], deadline: float | None = None) -> T:
+        """For a request that is safe to repeat, so that it outlasts a restart of the broker."""
+        losses = 0
+        while True:
+            began = time.monotonic()
+            try:
+                return self.client.call(request, reply_type, deadline and max(deadline - began, 0.001))
+            except Disconnected:
+                self.__dict__.pop("client", None)
+                losses = losses + 1 if time.monotonic() - began < 1 else 0
+                if losses > 5:
+                    raise
+
+    def steer(self) -> int:
+        name = self.arguments.command
+        if name in _LONG and sys.stderr.isatty():
+            warn(
+                {"stop": "saving its work and ending it…"}.get(
+                    name, "working; `switchboard events --follow` shows each step…"
+                )
+            )
+        request = (_SIMPLE | _LONG)[name](self.arguments.id)
+        record = self.client.call(request, Supervisor) if name == "resume" else self.ask(request, Supervisor)
+        self.print.supervisor(record)
+        return int(name == "verify" and record.verdict != "PASS")
+
+    def run_dispatch(self) -> int:
+        arguments = self.arguments
+        fields = read_toml(Path(arguments.file)) if arguments.file else {}
+        record = self.client.call(m.Dispatch(current_folder(), fields | self._flags()), Supervisor)
+        if not arguments.wait:
+            self.print.supervisor(record)
+            return 0
+        if not self.print.as_json:
+            self._narrate(record.id)
+        record = self.ask(m.AwaitOutcome(record.id), Supervisor)
+        self.print.supervisor(record)
+        return int(record.verdict != "PASS" or record.state == State.FAILED)
+
+    def run_window(self) -> None:
+        self.print.supervisor(
+            self.client.call(m.Dispatch(current_folder(), self._flags(), plain_window=True), Supervisor)
+        )
+
+    def run_list(self) -> None:
+        self.print.supervisors(self.ask(m.List(self.arguments.all), list[Supervisor]))
+
+    def run_send(self) -> None:
+        self.print.supervisor(self.client.call(m.Send(self.arguments.id, self.arguments.text), Supervisor))
+
+    def run_report(self) -> None:
+        from switchboard_tui.core.report import build_report
+
+        report = build_report(self.ask(m.Show(self.arguments.id), Supervisor), self.print.zone)
+        self.print.value(report, report.markdown())
+
+    def run_diff(self) -> None:
+        diff = self.ask(m.ReadDiff(self.arguments.id), str)
+        if self.print.as_json or sys.stdout.isatty():
+            self.print.value({"id": self.arguments.id, "diff": diff}, diff)
+        elif diff:  # exact, for `git apply`
+            print(diff)
+
+    def run_output(self) -> None:
+        output = self.ask(m.ReadOutput(self.arguments.id), str)
+        self.print.value({"id": self.arguments.id, "output": output}, output)
+
+    def run_attach(self) -> None:
+        from switchboard_tui.room.attach import attach
+        from switchboard_tui.room.keymap import Keymap
+
+        warn(attach(self.home, self.arguments.id, Keymap(self.settings.keys)))
+
+    def run_events(self) -> None:
+        since, follow = self.arguments.since, self.arguments.follow
+        while events := self.ask(m.ReadEvents(self.arguments.ids, since, wait=follow), list[Event]):
+            for event in events:
+                self.print.event(event)
+            since = events[-1].seq
+
+    def run_wait(self) -> None:
+        arguments = self.arguments
+        kinds = arguments.kinds.replace(",", " ").split() or [*DECISIONS]
+        request = m.ReadEvents(arguments.ids, arguments.since, kinds, limit=1)
+        deadline = None if arguments.timeout is None else time.monotonic() + arguments.timeout
+        if not (events := self.ask(request, list[Event])):  # what is there already never times out
+            request.wait = True
+            events = self.ask(request, list[Event], deadline)
+        self.print.event(events[0])
+
+    def run_doctor(self) -> int:
+        try:
+            status = self.ask(m.GetStatus(), m.Status)
+            findings = [
+                m.Finding("broker", "ok", f"version {status.version}, pid {status.pid}, state in {status.home}")
+            ]
+            findings += self.ask(m.Diagnose(current_folder()), list[m.Finding])
+        except Refused as error:
+            findings = [m.Finding("broker", "error", str(error))]
+        is_sound = all(finding.level != "error" for finding in findings)
+        text = "\n".join(f"{finding.level:<8}{finding.name:<10} {finding.detail}" for finding in findings)
+        self.print.value({"ok": is_sound, "findings": findings}, text)
+        return int(not is_sound)
+
+    def run_broker(self) -> None:
+        link = daemon.connect(self.home, "broker")
+        # With a keeper there are agents, and they should not go unwatched.
+        needs_one = self.arguments.action == "status" or self.arguments.agents
+        if link is None and not (needs_one and daemon.is_running(self.home, "keeper")):
+            self.print.value(
+                {"running": False, "pid": None, "keeper_pid": None},
+                "No broker is running. Any command starts it.",
+            )
+            return
+        self.client = Client(self.home, link)
+        if self.arguments.action == "status":
+            status = self.ask(m.GetStatus(), m.Status)
+            text = f"Broker {status.pid}, keeper {status.keeper_pid}: {counted(status.live, 'live supervisor')}, state in {status.home}"
+        else:
+            status = stop_broker(self.client, stop_agents=self.arguments.agents)
+            text = "The broker has stopped."
+            if status.live:
+                text += f" {counted(status.live, 'agent')} will run unwatched until the next command; --agents stops them too."
+        fields = {name: getattr(status, name) for name in status.__struct_fields__}
+        self.print.value({"running": self.arguments.action == "status"} | fields, text)
+
+    def _flags(self) -> dict[str, Any]:
+        given = vars(self.arguments)
+        return {name: given[name] for name in Order.__struct_fields__ if given.get(name) is not None}
+
+    def _narrate(self, supervisor_id: str) -> None:
+        """Progress goes to stderr, up to the verdict or the end."""
+        since = 0
+        while True:
+            for event in self.ask(m.ReadEvents([supervisor_id], since, wait=True), list[Event]):
+                print(self.print.event_line(event), file=sys.stderr)
+                since = event.seq
+                if event.kind in ENDINGS | {Kind.VERDICT}:
+                    return

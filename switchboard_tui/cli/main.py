@@ -1,0 +1,129 @@
+"""The command line's grammar. Each command loads only what it uses, to start quickly."""
+
+from __future__ import annotations
+
+import argparse
+import gc
+import os
+import sys
+from collections.abc import Callable
+from typing import NoReturn
+
+from switchboard_tui import __version__
+
+_ABOUT_ONE = {
+    "show": "Show one supervisor.",
+    "report": "Print its report, which is also its archive summary.",
+    "diff": "Print what it changed.",
+    "output": "Print its terminal's text, also after it has closed.",
+    "attach": "Use its terminal full screen. Ctrl+Q or Ctrl+] leaves.",
+    "verify": "Run its checks now.",
+    "accept": "Sign off on what no command can check.",
+    "close": "Collect its result, save its work and archive it.",
+    "stop": "Save its work and end it now.",
+    "resume": "Resume its conversation, start it if queued, or send a failed message again.",
+    "dismiss": "Take a finished one off the list. Its branch and archive stay.",
+}
+_LIST_FLAGS = {"red_lines": "--red-line", "acceptance": "--accept", "deliverables": "--deliverable"}
+
+
+def _add_order_flags(parser: argparse.ArgumentParser) -> None:
+    from switchboard_tui.core.order import Order
+    from switchboard_tui.core.tables import fields_of
+
+    for field in fields_of(Order).values():
+        flag = _LIST_FLAGS.get(field.name, "--" + field.name.replace("_", "-"))
+        about = f"{field.about}: {', '.join(field.choices)}" if field.choices else field.about
+        if field.is_list:
+            parser.add_argument(
+                flag, dest=field.name, action="append", metavar="LINE", help=f"{about}; repeat for more"
+            )
+        elif field.is_switch:
+            parser.add_argument(flag, action="store_const", const=True, help=about.removeprefix("yes or no: "))
+        elif field.name != "target":
+            parser.add_argument(flag, metavar="VALUE", help=about)
+
+
+def _seconds(text: str) -> float:
+    if not 0 <= (seconds := float(text)) <= 10**9:
+        raise ValueError
+    return seconds
+
+
+_seconds.__name__ = "number of seconds"  # argparse puts this in its error
+
+
+def build_parser(wanted: list[str]) -> argparse.ArgumentParser:
+    parser = argparse.ArgumentParser(
+        prog="switchboard",
+        description="A control room for coding agents. With no command, opens the room for the current project.",
+        epilog="Exit codes: 0 done or PASS; 1 refused, failed or not PASS; 2 bad input; 124 timed out.",
+    )
+    parser.add_argument("--version", action="version", version=f"switchboard {__version__}")
+    parser.add_argument("--json", action="store_true", help="print JSON")
+    commands = parser.add_subparsers(dest="command", metavar="COMMAND")
+
+    def add(name: str, about: str) -> Callable[..., object]:
+        command = commands.add_parser(name, help=about, description=about)
+        command.add_argument("--json", action="store_true", default=argparse.SUPPRESS, help="print JSON")
+        if name in ("dispatch", "window") and name in wanted:
+            _add_order_flags(command)
+        return command.add_argument
+
+    add("demo", "Open the room on a scratch project with scripted agents.")
+    argument = add("dispatch", "Send an order to an agent.")
+    argument("target", nargs="?", metavar="TARGET", help="what is to be done")
+    argument("-f", "--file", metavar="ORDER.toml", help="read the order from a file; flags override it")
+    argument("--wait", action="store_true", help="return at the verdict, or at a final state")
+    add("window", "Open an agent with no order, just to talk to it.")
+    add("list", "List the supervisors.")("--all", action="store_true", help="dismissed ones too")
+    argument = add("events", "Print events, one a line.")
+    argument("ids", nargs="*", metavar="ID")
+    argument("--since", type=int, default=0, metavar="SEQ")
+    argument("--follow", action="store_true")
+    argument = add("wait", "Block, then print the oldest matching event.")
+    argument("ids", nargs="+", metavar="ID")
+    argument(
+        "--for", dest="kinds", default="", metavar="KIND,…", help="by default, whatever calls for a decision"
+    )
+    argument("--since", type=int, default=0, metavar="SEQ")
+    argument("--timeout", type=_seconds, metavar="S")
+    argument = add("send", "Send a message. It waits its turn, and reopens a closed window.")
+    argument("id", metavar="ID")
+    argument("text", metavar="TEXT")
+    for name, about in _ABOUT_ONE.items():
+        add(name, about)("id", metavar="ID")
+    add("doctor", "Check the set-up.")
+    argument = add("broker", "Show or stop the background process.")
+    argument("action", choices=["status", "stop"])
+    argument("--agents", action="store_true", help="with stop: stop every agent too, saving its work")
+    return parser
+
+
+def main() -> NoReturn:
+    gc.disable()  # start-up makes little garbage, and collecting it costs a tenth of the time
+    arguments = build_parser(sys.argv).parse_args(sys.argv[1:]) if sys.argv[1:] else None
+
+    from switchboard_tui.core.errors import Refused
+
+    try:
+        if arguments is None or arguments.command in (None, "demo"):
+            from switchboard_tui.cli.open_room import open_room
+
+            code = open_room(demo=arguments is not None and arguments.command == "demo")
+        else:
+            from switchboard_tui.cli.commands import run
+
+            gc.enable()
+            code = run(arguments)
+        sys.stdout.flush()
+    except Refused as error:
+        from switchboard_tui.cli.output import print_error
+
+        print_error(error, as_json=arguments is not None and arguments.json)
+        code = error.exit_code
+    except KeyboardInterrupt:
+        code = 130
+    except BrokenPipeError:  # as under `| head`
+        os._exit(0)
+    sys.exit(code)

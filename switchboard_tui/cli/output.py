@@ -1,0 +1,78 @@
+"""What the commands print. Text from agents and files is made plain on its way to the terminal."""
+
+from __future__ import annotations
+
+import sys
+from datetime import tzinfo
+from typing import Any
+
+from msgspec import json
+
+from switchboard_tui.core.clock import time_of_day, zoned
+from switchboard_tui.core.errors import Refused
+from switchboard_tui.core.events import Event
+from switchboard_tui.core.status import status_of
+from switchboard_tui.core.supervisor import Supervisor
+from switchboard_tui.core.text import one_line, plain
+
+
+def print_error(error: Refused, *, as_json: bool) -> None:
+    if as_json:
+        print(json.encode({"error": str(error), "problems": error.problems}).decode(), file=sys.stderr)
+    else:
+        for problem in error.problems:
+            warn(str(problem))
+
+
+def warn(text: str) -> None:
+    print(f"switchboard: {plain(text)}", file=sys.stderr)
+
+
+class Printer:
+    def __init__(self, *, as_json: bool, zone: tzinfo | None) -> None:
+        self.as_json = as_json
+        self.zone = zone
+
+    def value(self, data: Any, text: str) -> None:
+        print(json.encode(data).decode() if self.as_json else plain(text).rstrip("\n"), flush=True)
+
+    def event(self, event: Event) -> None:
+        self.value(event.public(self.zone), self.event_line(event))
+
+    def event_line(self, event: Event) -> str:
+        return f"{event.seq:>5} {time_of_day(event.at, self.zone)} {event.supervisor:<4} {event.kind:<20} {event.summary}"
+
+    def supervisor(self, record: Supervisor) -> None:
+        result, workspace = record.result, record.workspace
+        facts = {
+            "state": f"{record.state}: {record.activity}" if record.activity else record.state,
+            "needs you": record.attention and f"{record.attention.kind}: {record.attention.summary}",
+            "verdict": result and f"{result.label}: {result.reason}",
+            "route": record.order.route,
+            "workspace": workspace.path,
+            "branch": workspace.branch,
+            "port": workspace.port,
+            "pid": record.pid,
+            "next check": record.next_check_at and zoned(record.next_check_at, self.zone),
+            "closes at": record.closes_at and zoned(record.closes_at, self.zone),
+        }
+        lines = [(name, value) for name, value in facts.items() if value]
+        lines += [
+            (m.status, f"{one_line(m.text, 60)} ({m.reason})" if m.reason else one_line(m.text, 60))
+            for m in record.messages
+            if not m.is_order
+        ]
+        lines += [("note", note) for note in record.notes]
+        text = "\n".join([f"{record.id}  {record.title}", *(f"  {name:<11}{value}" for name, value in lines)])
+        self.value(record.public(self.zone), text)
+
+    def supervisors(self, records: list[Supervisor]) -> None:
+        if self.as_json:
+            self.value([record.public(self.zone) for record in records], "")
+            return
+        rows = [
+            f"{r.id:<5}{status_of(r).label:<14}{r.order.route:<10} {r.project.rpartition('/')[2]:<14} {one_line(r.title, 60)}"
+            + (f"  ({one_line(r.detail, 80)})" if r.detail else "")
+            for r in records
+        ]
+        self.value(None, "\n".join(rows) or "No supervisors. Start one with `switchboard dispatch TARGET`.")

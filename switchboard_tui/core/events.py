@@ -1,0 +1,65 @@
+"""The record of what happened."""
+
+from __future__ import annotations
+
+from datetime import tzinfo
+from enum import StrEnum
+from typing import Any
+
+from msgspec import Struct, structs
+
+from switchboard_tui.core.clock import iso
+
+
+class Kind(StrEnum):
+    DISPATCHED = "dispatched"
+    QUEUED = "queued"
+    WORKSPACE_READY = "workspace_ready"
+    STARTED = "started"
+    RESUMED = "resumed"
+    MESSAGE_QUEUED = "message_queued"
+    DELIVERED = "delivered"
+    DELIVERY_FAILED = "delivery_failed"
+    TURN_STARTED = "turn_started"
+    TURN_INTERRUPTED = "turn_interrupted"
+    TURN_COMPLETED = "turn_completed"
+    PERMISSION_REQUESTED = "permission_requested"
+    QUESTION = "question"
+    AGENT_ERROR = "agent_error"
+    STALL = "stall"
+    STALL_CLEARED = "stall_cleared"
+    RUN_TIMEOUT = "run_timeout"
+    STALE = "stale"
+    CHECK = "check"
+    VERDICT = "verdict"
+    NOTE = "note"
+    EXITED = "exited"
+    CLOSED = "closed"
+    STOPPED = "stopped"
+    FAILED = "failed"
+    DISMISSED = "dismissed"
+
+
+ENDINGS = frozenset({Kind.CLOSED, Kind.STOPPED, Kind.FAILED})
+DECISIONS = ENDINGS | {
+    Kind.TURN_COMPLETED,
+    Kind.STALL,
+    Kind.PERMISSION_REQUESTED,
+    Kind.QUESTION,
+    Kind.DELIVERY_FAILED,
+    Kind.VERDICT,
+}
+"""What calls for a decision, and so ends a `wait` by default."""
+
+
+class Event(Struct, frozen=True):
+    seq: int
+    at: float
+    supervisor: str
+    executor_type: str
+    kind: str
+    summary: str
+    data: dict[str, Any]
+
+    def public(self, zone: tzinfo | None) -> dict[str, Any]:
+        return structs.asdict(self) | {"at": iso(self.at, zone)}

@@ -1,0 +1,127 @@
+"""The dispatch order: what the person asks for. The form, the flags and order files all fill this record."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Mapping
+from typing import Annotated, Any, Literal
+
+from msgspec import Struct
+
+from switchboard_tui.core.errors import Problem
+from switchboard_tui.core.tables import about, read_table
+from switchboard_tui.core.text import plain
+
+MAX_ORDER_BYTES = 100_000  # the prompt must fit in one command-line argument, which Linux caps at 128 KiB
+
+Authority = Literal["read-only", "edit", "auto", "bypass"]
+
+_CHECK_LINE = re.compile(r"(?:[-*•]\s+)?(?:verify|验收命令|验收)\s*[:：]\s*(.*)", re.IGNORECASE | re.DOTALL)
+# In a target only the capitals count: "please verify: the page loads" is prose, not a command.
+_CHECK_IN_TARGET = re.compile(r"(?<![A-Za-z`'\"])(?:VERIFY|验收命令|验收)[ \t]*[:：][^\n]*\Z")
+
+
+class Order(Struct, frozen=True, kw_only=True):
+    target: Annotated[str, about("text that says what is to be done")] = ""
+    red_lines: Annotated[tuple[str, ...], about("lines that the agent must not cross")] = ()
+    route: Annotated[str, about("the name of an agent")] = ""
+    acceptance: Annotated[tuple[str, ...], about("criteria, each `VERIFY: command` or a sentence")] = ()
+    authority: Annotated[Authority, about("what the agent may do without asking")] = "edit"
+    allow: Annotated[tuple[str, ...], about("commands that run without asking")] = ()
+    deliverables: Annotated[tuple[str, ...], about("paths that must exist at the end")] = ()
+    workspace: Annotated[Literal["worktree", "in-place"], about("where the agent works")] = "worktree"
+    base: Annotated[str, about("the branch or commit to start from")] = ""
+    carry: Annotated[bool, about("yes or no: bring your uncommitted changes along")] = False
+    mode: Annotated[Literal["implement", "review", "fix", "consult"], about("the kind of work")] = "implement"
+    tier: Annotated[Literal["cheap", "workhorse", "frontier", "inherit"], about("the class of model")] = (
+        "inherit"
+    )
+    model: Annotated[str, about("a model's name, in place of the tier")] = ""
+    effort: Annotated[str, about("a reasoning effort, such as low or high")] = ""
+    mcp: Annotated[Literal["inherit", "none"], about("whether the agent keeps its MCP servers")] = "inherit"
+    stall_timeout: Annotated[
+        int, about("the seconds without progress that make a stall, 2 to 86400", ge=2, le=86400)
+    ] = 300
+    run_timeout: Annotated[
+        int, about("the seconds after which the agent is stopped, or 0 for never", ge=0, le=10**7)
+    ] = 0
+    route_reason: Annotated[str, about("text that says why this route")] = ""
+    reference: Annotated[str, about("text that names outside material to use")] = ""
+    report: Annotated[str, about("text that says how the agent should report")] = ""
+    grade: Annotated[Literal["S", "A", "B", "C", "D"], about("how weighty the order is")] = "B"
+
+    @property
+    def checks(self) -> list[str]:
+        """The commands that the broker runs."""
+        return [command for line in self.acceptance if (command := check_command(line))]
+
+    @property
+    def confirmations(self) -> list[str]:
+        """The criteria that only the person can confirm."""
+        return [line for line in self.acceptance if check_command(line) is None]
+
+    @property
+    def is_plain_window(self) -> bool:
+        return not self.target
+
+    @property
+    def expects_change(self) -> bool:
+        return self.mode in ("implement", "fix") and self.authority != "read-only"
+
+
+def check_command(line: str) -> str | None:
+    if (match := _CHECK_LINE.fullmatch(line.strip())) is None:
+        return None
+    command = match[1].strip()
+    # Backticks here are Markdown. A shell would run the command's output and could pass on silence.
+    return quoted[1].strip() if (quoted := re.fullmatch(r"`+([^`]*)`+", command)) else command
+
+
+def parse_order(
+    typed: Mapping[str, Any], defaults: Mapping[str, Any], *, plain_window: bool = False
+) -> tuple[Order, list[Problem]]:
+    """The order as far as it can be read, and what is wrong with it. `defaults` fill what was not typed."""
+    given, problems = read_table(typed, Order)
+    values = {name: _tidy(value) for name, value in given.items()}
+    if sum(len(text.encode()) for text in _texts(values)) > MAX_ORDER_BYTES:
+        fix = "Put the long material in a file and name that file."
+        return Order(), [Problem("target", f"the order is longer than {MAX_ORDER_BYTES:,} bytes. {fix}")]
+
+    target = values.get("target", "")
+    inline: tuple[str, ...] = ()
+    while match := _CHECK_IN_TARGET.search(target, target.rfind("\n") + 1):
+        target, inline = target[: match.start()].rstrip(), (match[0], *inline)
+    merged = {name: _tidy(value) for name, value in defaults.items()} | values | {"target": target}
+    merged["acceptance"] = () if plain_window else tuple(dict.fromkeys(merged.get("acceptance", ()) + inline))
+    # Adding a red line must never drop the project's own.
+    merged["red_lines"] = tuple(
+        dict.fromkeys(_tidy(defaults.get("red_lines", ())) + values.get("red_lines", ()))
+    )
+    order = Order(**merged)
+
+    if not target and not plain_window and not any(problem.field == "target" for problem in problems):
+        problems.append(Problem("target", "it is empty. Say what the agent should do."))
+    if any(check_command(line) == "" for line in order.acceptance):
+        problems.append(
+            Problem("acceptance", "VERIFY: has no command. Write one after it, such as `VERIFY: pytest -q`.")
+        )
+    for path in order.deliverables:
+        if path.startswith(("/", "~")) or ".." in path.split("/"):
+            problems.append(
+                Problem("deliverables", f"{path} is outside the workspace. Give a path within the project.")
+            )
+    if order.workspace == "in-place" and order.base:
+        problems.append(
+            Problem("base", "an in-place order works on your checkout as it is. Clear it, or use a worktree.")
+        )
+    return order, problems
+
+
+def _tidy(value: Any) -> Any:
+    if isinstance(value, tuple):
+        return tuple(line for line in map(_tidy, value) if line)
+    return plain(value).strip() if isinstance(value, str) else value
+
+
+def _texts(values: Mapping[str, Any]) -> list[str]:
+    return [str(item) for value in values.values() for item in (value if isinstance(value, tuple) else [value])]

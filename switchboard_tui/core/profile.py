@@ -1,0 +1,41 @@
+"""An agent profile: the data that says how to run one program as an agent."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Mapping
+from typing import Annotated, Any
+
+from msgspec import Struct
+
+from switchboard_tui.core.errors import Problem
+from switchboard_tui.core.tables import about, read_table
+
+Patterns = Annotated[tuple[str, ...], about("a list of regular expressions")]
+Arguments = Annotated[list[str], about('a list such as ["my-agent", "--task", "{prompt}"]')]
+
+
+class Profile(Struct, frozen=True, kw_only=True):
+    command: Arguments = []
+    resume_command: Arguments = []
+    interactive: Annotated[bool, about("true or false")] = False
+    title: Annotated[str, about("the name to show")] = ""
+    adapter: Annotated[str, about("the name of a built-in agent whose signals this program shares")] = ""
+    models: Annotated[dict[str, str], about('a table from tier to model, such as { cheap = "small" }')] = {}
+    working: Patterns = ()
+    idle: Patterns = ()
+    waiting: Patterns = ()
+    noise: Patterns = ()
+
+
+def read_profile(name: str, table: Mapping[str, Any], where: str = "") -> tuple[dict[str, Any], list[Problem]]:
+    where = f"{where}agents.{name}."
+    values, problems = read_table(table, Profile, where)
+    for field in ("working", "idle", "waiting", "noise"):
+        for pattern in values.get(field, ()):
+            try:
+                re.compile(pattern)
+            except re.error as error:
+                fix = "Put a backslash before a character that is meant literally."
+                problems.append(Problem(where + field, f"{pattern} is no regular expression: {error}. {fix}"))
+    return values, problems

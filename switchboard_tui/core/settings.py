@@ -1,0 +1,88 @@
+"""The person's settings, and a project's."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from datetime import tzinfo
+from typing import Annotated, Any
+
+from msgspec import Struct
+
+from switchboard_tui.core.errors import BadInput, Problem
+from switchboard_tui.core.order import Order
+from switchboard_tui.core.profile import read_profile
+from switchboard_tui.core.tables import about, fields_of, read_table
+
+Seconds = Annotated[int, about("a whole number of seconds, 1 or more", ge=1, le=10**7)]
+
+
+class Settings(Struct, frozen=True, kw_only=True):
+    default_route: Annotated[str, about("the name of an agent")] = ""
+    max_parallel: Annotated[int, about("a whole number, 1 or more", ge=1)] = 5
+    idle_timeout: Seconds = 1800
+    check_timeout: Seconds = 900
+    setup_timeout: Seconds = 900
+    timezone: Annotated[str, about("a zone's name, such as Asia/Shanghai")] = ""
+    theme: Annotated[str, about("dark or light")] = "dark"
+    keys: Annotated[dict[str, str], about('a table from action to keys, such as leave = "ctrl+g"')] = {}
+    agents: Annotated[dict[str, dict[str, Any]], about("one [agents.NAME] table for each agent")] = {}
+
+    @property
+    def zone(self) -> tzinfo | None:
+        if not self.timezone:
+            return None
+        from zoneinfo import ZoneInfo
+
+        return ZoneInfo(self.timezone)
+
+
+class ProjectSettings(Struct, frozen=True, kw_only=True):
+    setup: Annotated[str, about('one shell command, such as "npm ci"')] = ""
+    copy: Annotated[tuple[str, ...], about('a list of paths, such as [".env"]')] = ()
+    defaults: dict[str, Any] = {}
+
+
+def parse_settings(table: Mapping[str, Any], source: str) -> Settings:
+    where = f"{source}: "
+    values, problems = read_table(table, Settings, where)
+    for name, profile in values.get("agents", {}).items():
+        values["agents"][name], more = read_profile(name, profile, where)
+        problems += more
+    settings = Settings(**values)
+    try:
+        _ = settings.zone
+    except (KeyError, ValueError, OSError):
+        problems.append(
+            Problem(
+                where + "timezone", f"no zone is called {settings.timezone}. Use a name such as Asia/Shanghai."
+            )
+        )
+    if problems:
+        raise BadInput(*problems)
+    return settings
+
+
+def parse_project_settings(table: Mapping[str, Any], source: str) -> ProjectSettings:
+    """A project file arrives with a clone, so it may narrow what an agent can do but never widen it."""
+    where = f"{source}: "
+    own = fields_of(ProjectSettings)
+    values, problems = read_table({name: table[name] for name in own if name in table}, ProjectSettings, where)
+    personal = {"agents": "config.toml", "allow": "the order", "target": "the order"}
+    defaults, more = read_table(
+        {n: v for n, v in table.items() if n not in own and n not in personal}, Order, where
+    )
+    problems += more
+    for name in personal.keys() & table.keys():
+        problems.append(Problem(where + name, f"a project file cannot set this. Put it in {personal[name]}."))
+    if defaults.get("authority") in ("auto", "bypass"):
+        problems.append(
+            Problem(where + "authority", "a project file cannot raise authority. Raise it in the order.")
+        )
+    for path in values.get("copy", ()):
+        if path.startswith(("/", "~")) or {"..", ".git"} & set(path.split("/")):
+            problems.append(
+                Problem(where + "copy", f"{path} is not a file of the project. Give a path within it.")
+            )
+    if problems:
+        raise BadInput(*problems)
+    return ProjectSettings(**values, defaults=defaults)

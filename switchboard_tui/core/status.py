@@ -1,0 +1,55 @@
+"""A supervisor at a glance: always a glyph, a word and a tone, so that no two conditions look alike."""
+
+from __future__ import annotations
+
+from typing import Literal, NamedTuple
+
+from switchboard_tui.core.lifecycle import State
+from switchboard_tui.core.supervisor import Supervisor
+
+Tone = Literal["urgent", "bad", "warning", "good", "busy", "quiet"]
+
+
+class Status(NamedTuple):
+    glyph: str
+    word: str
+    tone: Tone
+
+    @property
+    def label(self) -> str:
+        return f"{self.glyph} {self.word}"
+
+
+_BY_STATE = {
+    State.QUEUED: Status("○", "queued", "quiet"),
+    State.PREPARING: Status("◌", "preparing", "busy"),
+    State.STARTING: Status("◌", "starting", "busy"),
+    State.WORKING: Status("●", "working", "busy"),
+    State.WAITING: Status("▲", "needs you", "urgent"),
+    State.IDLE: Status("◇", "idle", "quiet"),
+    State.UNKNOWN: Status("?", "unknown", "quiet"),
+    State.CHECKING: Status("◆", "checking", "busy"),
+    State.CLOSING: Status("◌", "closing", "quiet"),
+    State.CLOSED: Status("□", "closed", "quiet"),
+    State.STOPPED: Status("■", "stopped", "quiet"),
+    State.FAILED: Status("✗", "failed", "bad"),
+}
+_BY_VERDICT = {
+    "PASS": Status("✓", "PASS", "good"),
+    "PARTIAL": Status("◐", "PARTIAL", "warning"),
+    "BLOCKED": Status("⊘", "BLOCKED", "bad"),
+    None: Status("◇", "unverified", "quiet"),
+}
+
+
+def status_of(record: Supervisor) -> Status:
+    kind = record.attention.kind if record.attention else None
+    if record.state in (State.FAILED, State.STOPPED, State.CHECKING, State.CLOSING):
+        return _BY_STATE[record.state]
+    if kind == "stall":
+        return Status("▲", "stalled", "urgent")
+    if kind not in (None, "verdict"):
+        return _BY_STATE[State.WAITING]
+    if record.result and record.state in (State.IDLE, State.UNKNOWN, State.CLOSED):
+        return _BY_VERDICT[record.verdict]
+    return _BY_STATE[record.state]

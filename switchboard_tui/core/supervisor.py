@@ -1,0 +1,147 @@
+"""A supervisor: one order being carried out. This record is what the store keeps and what clients see."""
+
+from __future__ import annotations
+
+from datetime import tzinfo
+from typing import Any, Literal
+
+from msgspec import Struct, to_builtins
+
+from switchboard_tui.core.clock import iso
+from switchboard_tui.core.lifecycle import FINAL, State
+from switchboard_tui.core.order import Order
+from switchboard_tui.core.profile import Profile
+from switchboard_tui.core.text import one_line
+from switchboard_tui.core.verdict import Result, Verdict
+
+AttentionKind = Literal["permission", "question", "dialog", "stall", "delivery", "verdict", "error", "failure"]
+ASKING: frozenset[AttentionKind] = frozenset({"permission", "question", "dialog"})
+
+
+class Attention(Struct, frozen=True):
+    kind: AttentionKind
+    summary: str
+
+
+class Message(Struct, kw_only=True):
+    """Text on its way to the agent. It leaves the record once the agent has taken it."""
+
+    text: str
+    is_order: bool = False
+    status: Literal["queued", "sending", "failed"] = "queued"
+    reason: str = ""  # why it waits, or why it failed
+
+
+class Workspace(Struct, kw_only=True):
+    path: str
+    in_git: bool = True
+    branch: str | None = None  # None in place
+    base: str | None = None  # the commit that the work is measured against
+    base_name: str = ""
+    port: int | None = None
+    setup: str = ""
+    copied: tuple[str, ...] = ()  # never committed
+    byproducts: str | None = None  # a git tree of the files that set-up and checks left behind
+    made: bool = False  # the files are checked out
+    ready: bool = False  # and set up
+
+
+class Conversation(Struct, frozen=True):
+    id: str
+    transcript: str | None = None
+
+
+class Ending(Struct, frozen=True):
+    """Where a closing supervisor is bound, so that a new broker can finish the job."""
+
+    state: State
+    reason: str
+    collect: bool = False  # run the checks, unless their result is current
+    keep_attention: bool = False
+
+
+class Saved(Struct, frozen=True):
+    """The work as it was put away in git."""
+
+    ref: str | None = None  # None when there was nothing to save
+    commits: int = 0
+    files: tuple[str, ...] = ()
+    byproducts: tuple[str, ...] = ()
+    error: str = ""
+
+
+class Supervisor(Struct, kw_only=True):
+    id: str
+    project: str
+    order: Order
+    profile: Profile
+    workspace: Workspace
+    token: str  # marks its processes and its hook calls
+    created_at: float
+    state: State = State.QUEUED
+    activity: str = ""  # what it is doing or waiting for, in a few words
+    attention: Attention | None = None
+    turn: Literal["none", "asked", "running"] = "none"
+    pid: int | None = None
+    exit_code: int | None = None
+    conversation: Conversation | None = None
+    messages: list[Message] = []
+    claim: str = ""
+    result: Result | None = None
+    notes: list[str] = []
+    started_at: float | None = None
+    turn_began_at: float | None = None
+    next_check_at: float | None = None
+    closes_at: float | None = None
+    ending: Ending | None = None
+    ended_at: float | None = None
+    saved: Saved | None = None
+    dismissed: bool = False
+
+    @property
+    def title(self) -> str:
+        return one_line(self.order.target) or "Plain window"
+
+    @property
+    def verdict(self) -> Verdict | None:
+        return self.result.verdict if self.result else None
+
+    @property
+    def is_final(self) -> bool:
+        return self.state in FINAL
+
+    @property
+    def executor_type(self) -> str:
+        return "window" if self.profile.interactive else "one_shot"
+
+    @property
+    def detail(self) -> str:
+        """The one thing most worth knowing about it now."""
+        if self.attention:
+            return self.attention.summary
+        if queued := [
+            message for message in self.messages if message.status == "queued" and not message.is_order
+        ]:
+            return f"{len(queued)} queued: {queued[0].reason}"
+        return self.activity or (self.result.reason if self.result else "")
+
+    def public(self, zone: tzinfo | None) -> dict[str, Any]:
+        times = ("created_at", "started_at", "next_check_at", "closes_at", "ended_at")
+        shown = ("activity", "attention", "pid", "exit_code", "project", "claim", "result", "messages", "notes")
+        fields = {
+            "id": self.id,
+            "target": self.order.target,
+            "state": self.state,
+            "verdict": self.verdict,
+            "route": self.order.route,
+            "member": None,
+            "grade": self.order.grade,
+            "workspace": self.workspace.path,
+            "branch": self.workspace.branch,
+            "base": self.workspace.base,
+            "port": self.workspace.port,
+            "repair_rounds": 0,
+            **{name: getattr(self, name) for name in (*shown, "conversation", "saved", "dismissed", "order")},
+            **{name: (at := getattr(self, name)) and iso(at, zone) for name in times},
+        }
+        return dict(to_builtins(fields))

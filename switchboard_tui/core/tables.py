@@ -1,0 +1,87 @@
+"""Turns a table that a person wrote into a typed record, naming every field that is wrong."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from functools import cache
+from typing import Annotated, Any, Literal, NamedTuple, get_args, get_origin
+
+import msgspec
+
+from switchboard_tui.core.errors import Problem
+from switchboard_tui.core.text import one_line
+
+_SWITCHES = {"yes": True, "no": False, "on": True, "off": False, "是": True, "否": False}
+
+
+class Field(NamedTuple):
+    name: str
+    type: Any
+    about: str
+    choices: tuple[str, ...]
+    is_list: bool
+    is_switch: bool
+
+    @property
+    def expected(self) -> str:
+        return "one of " + ", ".join(self.choices) if self.choices else self.about
+
+
+def about(description: str, **limits: Any) -> msgspec.Meta:
+    """Describes a field, for its error message, its flag and its place in the form."""
+    return msgspec.Meta(description=description, **limits)
+
+
+@cache
+def fields_of(record: type[msgspec.Struct]) -> dict[str, Field]:
+    fields = {}
+    for field in msgspec.structs.fields(record):
+        if get_origin(field.type) is Annotated:
+            base, meta = get_args(field.type)
+            choices = get_args(base) if get_origin(base) is Literal else ()
+            is_list = get_origin(base) is tuple
+            fields[field.name] = Field(field.name, field.type, meta.description, choices, is_list, base is bool)
+    return fields
+
+
+def suggestion(word: str, known: list[str]) -> str:
+    from difflib import get_close_matches
+
+    close = get_close_matches(word.lower()[:100], known, 1)
+    return f"Did you mean {close[0]}?" if close else f"Use one of: {', '.join(known)}."
+
+
+def read_table(
+    table: Mapping[str, Any], record: type[msgspec.Struct], where: str = ""
+) -> tuple[dict[str, Any], list[Problem]]:
+    """The table's good values, converted, and a problem for each of the rest. Blank values are left out."""
+    fields = fields_of(record)
+    values: dict[str, Any] = {}
+    problems = []
+    for name, value in table.items():
+        if (field := fields.get(name)) is None:
+            problems.append(
+                Problem(where + one_line(name, 60), f"no such field. {suggestion(name, [*fields])}")
+            )
+        elif not (isinstance(value, str) and not value.strip()):
+            try:
+                values[name] = msgspec.convert(_as_meant(value, field), field.type, strict=False)
+            except msgspec.ValidationError:
+                problems.append(
+                    Problem(where + name, f"{one_line(repr(value), 60)} will not do. Give {field.expected}.")
+                )
+    return values, problems
+
+
+def _as_meant(value: Any, field: Field) -> Any:
+    """Forms and flags give every value as text."""
+    if not isinstance(value, str):
+        return value
+    if field.is_list:
+        return [line for line in value.splitlines() if line.strip()]
+    if field.choices:
+        spelling = value.strip().lower().replace("_", "-").replace(" ", "-")
+        return next((choice for choice in field.choices if choice.lower() == spelling), value)
+    if field.is_switch:
+        return _SWITCHES.get(value.strip().lower(), value.strip())
+    return value.strip()

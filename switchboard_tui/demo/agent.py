@@ -1,0 +1,118 @@
+"""A scripted agent. No model is involved, but its edits, its state reports and its terminal are real."""
+
+from __future__ import annotations
+
+import base64
+import itertools
+import os
+import re
+import sys
+import termios
+import time
+import tty
+from pathlib import Path
+
+_PACE = 0.7
+_FIXES = {
+    "empty": (
+        "    return total(prices) / len(prices)",
+        "    return total(prices) / len(prices) if prices else 0",
+    ),
+    "discount": ("    return price - percent", "    return price * (100 - percent) / 100"),
+}
+
+
+def show(text: str) -> None:
+    os.write(1, text.replace("\n", "\r\n").encode())
+
+
+def report(state: str, question: str = "") -> None:
+    asking = f":kind=question:msg={base64.b64encode(question.encode()).decode()}" if question else ""
+    show(f"\x1b]7501;state={state}:app=scripted{asking}\x07")
+
+
+def step(text: str) -> None:
+    show(f"\x1b[36m●\x1b[0m {text}\n")
+    time.sleep(_PACE)
+
+
+def read_message() -> str:
+    show("\n\x1b[1m>\x1b[0m ")
+    typed, is_pasting = "", False
+    while data := os.read(0, 65536).decode(errors="replace"):
+        for key in re.findall(r"\x1b\[[0-?]*[@-~]|.", data, re.DOTALL):
+            if key in ("\x1b[200~", "\x1b[201~"):
+                is_pasting = key == "\x1b[200~"
+            elif key == "\r" and not is_pasting and typed.strip():
+                show("\n\n")
+                return typed
+            elif key in ("\x7f", "\x03", "\x15") and typed:
+                typed = typed[:-1] if key == "\x7f" else ""
+                show("\r\x1b[K\x1b[1m>\x1b[0m " + typed.rpartition("\n")[2])
+            elif key.isprintable() or key == "\n":
+                typed += key
+                show(key)
+    sys.exit()
+
+
+def fix(name: str) -> None:
+    old, new = _FIXES[name]
+    path = Path("cart.py")
+    step("Reading cart.py")
+    path.write_text(path.read_text().replace(old + "\n", new + "\n"))
+    show(f"\x1b[31m- {old.strip()}\x1b[0m\n\x1b[32m+ {new.strip()}\x1b[0m\n")
+    step("Edited cart.py")
+
+
+def hang() -> None:
+    for tick, glyph in enumerate(itertools.cycle("⠋⠙⠹⠸⠼⠴⠦⠧⠇⠏")):
+        show(f"\r\x1b[35m{glyph}\x1b[0m Thinking… ({tick // 5}s)")
+        time.sleep(0.2)
+
+
+def work(role: str, prompt: str, *, is_first_turn: bool) -> str:
+    target = prompt.partition("## Target\n")[2].partition("\n\n")[0] or prompt
+    step("Reading the order" if is_first_turn else "Reading your message")
+    if role == "boaster" and is_first_turn:
+        step("Skimming cart.py")
+        return "Fixed it. All tests pass!"
+    if role == "staller":
+        Path("importer.py").write_text("def load(path):\n    ...  # half done\n")
+        step("Started importer.py")
+        hang()
+    if role == "asker" and is_first_turn:
+        question = "Should the changelog be in English or Chinese?"
+        show(question)
+        report("blocked", question)
+        target = f"Language: {read_message()}"
+        report("working")
+        Path("CHANGELOG.md").write_text(f"# Changelog\n\n{target}\n")
+        return "Wrote CHANGELOG.md."
+    if (
+        name := "discount"
+        if role == "boaster"
+        else next((name for name in _FIXES if name in target.lower()), None)
+    ):
+        fix(name)
+        return "The fault is fixed."
+    with Path("NOTES.md").open("a") as notes:
+        notes.write(f"- {target}\n")
+    return "I am only a script, so I wrote your words into NOTES.md."
+
+
+def main() -> None:
+    role, prompt, is_first_turn = sys.argv[1], " ".join(sys.argv[2:]), sys.argv[2:3] != ["--resume"]
+    tty.setraw(0, termios.TCSANOW)
+    show(f"\x1b[?2004h\x1b[7m Scripted agent: {role} \x1b[0m No model is used.\n\n")
+    report("idle")
+    prompt = prompt if is_first_turn else ""
+    while True:
+        prompt = prompt or read_message()
+        report("working")
+        show(f"\n{work(role, prompt, is_first_turn=is_first_turn)}\n")
+        report("done")
+        prompt, is_first_turn = "", False
+
+
+if __name__ == "__main__":
+    main()

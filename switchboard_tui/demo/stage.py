@@ -1,0 +1,84 @@
+"""Sets the demo up with a broker of its own, and clears all of it away afterwards."""
+
+from __future__ import annotations
+
+import json
+import os
+import shlex
+import subprocess
+import sys
+import tempfile
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from switchboard_tui.core.errors import Refused
+from switchboard_tui.core.supervisor import Supervisor
+from switchboard_tui.demo.project import FILES
+from switchboard_tui.home import Home
+from switchboard_tui.protocol.client import Client, stop_broker
+from switchboard_tui.protocol.messages import Dispatch
+
+_ROLES = {
+    "scripted": "fixer",
+    "scripted-boast": "boaster",
+    "scripted-stall": "staller",
+    "scripted-ask": "asker",
+}
+_TEST = "VERIFY: python3 -m unittest -q test_cart."
+_SCENES = (
+    {"route": "scripted", "target": "Fix the crash on an empty cart", "acceptance": _TEST + "Average"},
+    {"route": "scripted-boast", "target": "Make discounts a percentage", "acceptance": _TEST + "Discount"},
+    {"route": "scripted-stall", "target": "Write the importer", "stall_timeout": 12},
+    {"route": "scripted-ask", "target": "Start a changelog", "acceptance": "VERIFY: test -s CHANGELOG.md"},
+)
+
+
+@contextmanager
+def stage() -> Iterator[tuple[Home, Path]]:
+    with tempfile.TemporaryDirectory(prefix="switchboard-demo-", ignore_cleanup_errors=True) as scratch:
+        root = Path(scratch).resolve()
+        home, project = Home(root / "home", root / "home"), root / "demo-shop"
+        home.create()
+        home.config_file.write_text(_config())
+        _make_project(project)
+        os.environ["PATH"] = os.pathsep.join(
+            [os.path.dirname(sys.executable), os.environ.get("PATH", os.defpath)]
+        )
+        client = Client(home)
+        try:
+            for scene in _SCENES:
+                client.call(Dispatch(str(project), dict(scene)), Supervisor)
+            yield home, project
+        finally:
+            client.close()
+            stop_broker(Client(home), stop_agents=True)
+
+
+def _config() -> str:
+    lines = ['default_route = "scripted"', "max_parallel = 20"]
+    for route, role in _ROLES.items():
+        command = [sys.executable, "-I", str(Path(__file__).with_name("agent.py")), role]
+        lines += [
+            f"[agents.{route}]",
+            f"command = {json.dumps([*command, '{prompt}'], ensure_ascii=False)}",
+            f"resume_command = {json.dumps([*command, '--resume'], ensure_ascii=False)}",
+            "interactive = true",
+        ]
+    return "\n".join(lines) + "\n"
+
+
+def _make_project(project: Path) -> None:
+    project.mkdir()
+    for name, text in FILES.items():
+        (project / name).write_text(text)
+    identity = "-c user.name=Switchboard -c user.email=switchboard@localhost"
+    # None of the person's git set-up, whose hooks or signing could ask for something.
+    environment = {"PATH": os.environ.get("PATH", os.defpath), "GIT_CONFIG_NOSYSTEM": "1"}
+    for command in ("init -q -b main", "add .", f"{identity} commit -qm 'Start the shop'"):
+        try:
+            subprocess.run(["git", *shlex.split(command)], cwd=project, env=environment, check=True)
+        except (OSError, subprocess.CalledProcessError) as error:
+            raise Refused(
+                f"The demo's project could not be made: {error}. Install git 2.36 or later."
+            ) from None

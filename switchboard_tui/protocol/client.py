@@ -1,0 +1,85 @@
+"""The blocking client. It leaves asyncio unloaded, which would double a command's start-up time."""
+
+from __future__ import annotations
+
+import socket
+from collections import deque
+from contextlib import suppress
+from typing import TypeVar
+
+from switchboard_tui.core.errors import Disconnected, Refused, TimedOut
+from switchboard_tui.home import Home
+from switchboard_tui.protocol import daemon, wire
+from switchboard_tui.protocol.messages import Failure, Goodbye, Incoming, Reply, Request, Shutdown, Status
+
+T = TypeVar("T")
+
+
+def reach_broker(home: Home) -> socket.socket:
+    try:
+        return daemon.connect_or_start(home, "broker")
+    except OSError as error:
+        raise Refused(
+            f"The broker cannot start: {error}. Set SWITCHBOARD_HOME to a folder of your own."
+        ) from None
+
+
+def lost_broker(home: Home) -> Disconnected:
+    return Disconnected(f"The broker went away. Try again; if it keeps happening, read {home.log}.")
+
+
+class Client:
+    def __init__(self, home: Home, link: socket.socket | None = None) -> None:
+        self.home = home
+        self.socket = link or reach_broker(home)
+        self.pushed: deque[Incoming] = deque()
+        self._splitter = wire.Splitter()
+        self._calls = 0
+        self._write(wire.hello())
+
+    def tell(self, request: Request) -> None:
+        self._write(wire.encode_request(0, request))
+
+    def call(self, request: Request, reply_type: type[T], timeout: float | None = None) -> T:
+        self._calls += 1
+        self._write(wire.encode_request(self._calls, request))
+        self.socket.settimeout(timeout)
+        while True:
+            for message in self.pushed:
+                if isinstance(message, Reply | Failure) and message.call in (0, self._calls):
+                    self.pushed.remove(message)
+                    return wire.unwrap(message, reply_type)
+                if isinstance(message, Goodbye):
+                    raise Refused("The broker was stopped. Any command starts it again.")
+            self.receive()
+
+    def receive(self) -> None:
+        """Read once from the socket into `pushed`."""
+        try:
+            data = self.socket.recv(1 << 18)
+        except TimeoutError:
+            raise TimedOut("Nothing matched in time. Give a longer --timeout to keep waiting.") from None
+        except OSError:
+            data = b""
+        if not data:
+            raise lost_broker(self.home)
+        self.pushed.extend(map(wire.decode_incoming, self._splitter.feed(data)))
+
+    def close(self) -> None:
+        self.socket.close()
+
+    def _write(self, data: bytes) -> None:
+        try:
+            self.socket.sendall(data)
+        except OSError:
+            raise lost_broker(self.home) from None
+
+
+def stop_broker(client: Client, *, stop_agents: bool) -> Status:
+    """Returns once the broker is gone."""
+    status = client.call(Shutdown(stop_agents), Status)
+    with suppress(Disconnected):
+        while True:
+            client.receive()
+    client.close()
+    return status

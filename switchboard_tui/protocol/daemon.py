@@ -1,0 +1,113 @@
+"""Reaches the broker or the keeper, starting it when it is not there."""
+
+from __future__ import annotations
+
+import fcntl
+import os
+import socket
+import sys
+import time
+from pathlib import Path
+from typing import Literal
+
+from switchboard_tui.home import Home
+
+Daemon = Literal["broker", "keeper"]
+
+_PATIENCE = 15
+# A daemon outlives the shell that started it, and agents get their own client's environment instead.
+_INHERITED = ("PATH", "HOME", "LANG", "LC_ALL", "LC_CTYPE", "TZ", "TMPDIR", "LD_LIBRARY_PATH")
+
+
+def connect(home: Home, daemon: Daemon) -> socket.socket | None:
+    link = socket.socket(socket.AF_UNIX)
+    try:
+        if home.sockets.lstat().st_uid != os.getuid():
+            raise PermissionError(f"{home.sockets} belongs to another user")
+        link.connect(str(_socket_path(home, daemon)))
+    except (FileNotFoundError, ConnectionError):
+        link.close()
+        return None
+    return link
+
+
+def connect_or_start(home: Home, daemon: Daemon) -> socket.socket:
+    deadline = time.monotonic() + _PATIENCE
+    while (link := connect(home, daemon)) is None:
+        if time.monotonic() > deadline:
+            raise TimeoutError(f"the {daemon} holds its lock but does not listen; see {home.log}")
+        if not start(home, daemon):
+            time.sleep(0.005)  # another client is starting it, or the last one is still leaving
+    return link
+
+
+def start(home: Home, daemon: Daemon) -> bool:
+    """Start the daemon unless one exists.
+
+    The lock and the listening socket are made here and inherited. So there is never a second daemon, and
+    callers can connect at once, however long it takes to load.
+    """
+    import subprocess
+
+    home.create()
+    with (home.state / f"{daemon}.lock").open("a") as lock, socket.socket(socket.AF_UNIX) as listener:
+        try:
+            fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
+        except BlockingIOError:
+            return False
+        path = _socket_path(home, daemon)
+        path.unlink(missing_ok=True)
+        listener.bind(str(path))
+        path.chmod(0o600)
+        listener.listen(512)
+        fds = (listener.fileno(), lock.fileno())
+        command = [
+            sys.executable,
+            "-P",
+            "-m",
+            f"switchboard_tui.{daemon}",
+            home.config,
+            home.state,
+            *fds,
+        ]
+        with home.log.open("ab") as log:
+            process = subprocess.Popen(
+                list(map(str, command)),
+                stdin=subprocess.DEVNULL,
+                stdout=log,
+                stderr=log,
+                cwd="/",
+                env={
+                    name: value
+                    for name, value in os.environ.items()
+                    if name in _INHERITED or name.startswith("PYTHON")
+                },
+                pass_fds=fds,
+                start_new_session=True,
+            )
+        os.waitpid(process.pid, 0)
+        process.returncode = 0
+    return True
+
+
+def is_running(home: Home, daemon: Daemon) -> bool:
+    try:
+        with (home.state / f"{daemon}.lock").open() as lock:
+            fcntl.flock(lock, fcntl.LOCK_SH | fcntl.LOCK_NB)
+    except OSError as error:
+        return isinstance(error, BlockingIOError)
+    return False
+
+
+def take_over() -> tuple[Home, socket.socket]:
+    """The daemon's side of `start`. It forks, so that it is no child of whoever started it."""
+    if os.fork():
+        os._exit(0)
+    config, state, listener, lock = sys.argv[1:]
+    for fd in (listener, lock):
+        os.set_inheritable(int(fd), False)
+    return Home(Path(config), Path(state)), socket.socket(fileno=int(listener))
+
+
+def _socket_path(home: Home, daemon: Daemon) -> Path:
+    return home.broker_socket if daemon == "broker" else home.keeper_socket

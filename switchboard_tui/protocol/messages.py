@@ -1,0 +1,275 @@
+"""Every message on the wire. The room, the CLI and any other client send the same requests."""
+
+from __future__ import annotations
+
+from typing import Any, Literal
+
+from msgspec import Struct
+
+from switchboard_tui.core.errors import Problem
+from switchboard_tui.core.events import Event
+from switchboard_tui.core.order import Order
+from switchboard_tui.core.picture import Row
+from switchboard_tui.core.supervisor import Supervisor
+
+VERSION = 1
+
+
+class Message(Struct, tag=True, omit_defaults=True):
+    pass
+
+
+# Requests about the whole broker. Each docstring names the reply.
+
+
+class Hello(Message):
+    """Opens a connection. Nothing."""
+
+    version: int
+    environment: dict[bytes, bytes]
+
+
+class GetStatus(Message):
+    """Status."""
+
+
+class Shutdown(Message):
+    """Status, as the broker leaves."""
+
+    stop_agents: bool = False
+
+
+class Diagnose(Message):
+    """list[Finding]."""
+
+    folder: str
+
+
+class Dispatch(Message):
+    """Supervisor."""
+
+    folder: str
+    fields: dict[str, Any]
+    plain_window: bool = False
+    from_draft: bool = False
+
+
+class Draft(Message):
+    """Keeps what is typed in the form. Preview."""
+
+    folder: str
+    fields: dict[str, str]
+
+
+class List(Message):
+    """list[Supervisor]."""
+
+    everything: bool = False
+
+
+class ReadEvents(Message):
+    """list[Event]: one page, oldest first. With `wait`, the reply comes when there is at least one."""
+
+    supervisors: list[str]
+    since: int = 0
+    kinds: list[str] = []
+    wait: bool = False
+    limit: int = 5000
+
+
+class OpenRoom(Message):
+    """Nothing. A Snapshot is pushed, and then every Change in that project."""
+
+    folder: str
+    since: int = 0
+
+
+# Requests about one supervisor.
+
+
+class About(Message):
+    id: str
+
+
+class Show(About):
+    """Supervisor."""
+
+
+class ReadDiff(About):
+    """str."""
+
+
+class ReadOutput(About):
+    """str: the terminal's text, scrollback included."""
+
+
+class Send(About):
+    """Supervisor."""
+
+    text: str
+
+
+class Verify(About):
+    """Supervisor, once the checks have run."""
+
+
+class Accept(About):
+    """Supervisor."""
+
+
+class Close(About):
+    """Supervisor, once its processes are gone."""
+
+
+class Stop(About):
+    """Supervisor, once its processes are gone."""
+
+
+class Resume(About):
+    """Supervisor."""
+
+
+class Dismiss(About):
+    """Supervisor."""
+
+
+class AwaitOutcome(About):
+    """Supervisor, at the verdict that stands or at a final state."""
+
+
+class View(About):
+    """Nothing. Frames follow, or Output when `raw`. A connection views one terminal at a time."""
+
+    columns: int
+    rows: int
+    raw: bool = False
+    typing: bool = False
+    dark: bool = True
+
+
+# Input to the terminal in view. None of these has a reply, except Copy.
+
+
+class Key(Message):
+    name: str
+    text: str = ""
+
+
+class Paste(Message):
+    text: str
+
+
+class RawInput(Message):
+    data: bytes
+
+
+class Mouse(Message):
+    action: Literal["press", "release", "motion"]
+    button: int  # 0 none, 1 left, 2 middle, 3 right, 4 wheel up, 5 wheel down
+    x: int
+    y: int
+    modifiers: list[str] = []
+
+
+class Scroll(Message):
+    lines: int
+
+
+class Copy(Message):
+    """str: the text between two (row, column) cells. Rows count from the top of the scrollback."""
+
+    start: tuple[int, int]
+    end: tuple[int, int]
+
+
+TerminalInput = Key | Paste | RawInput | Mouse | Scroll
+Request = (
+    Hello | GetStatus | Shutdown | Diagnose | Dispatch | Draft | List | ReadEvents | OpenRoom
+    | Show | ReadDiff | ReadOutput | Send | Verify | Accept | Close | Stop | Resume | Dismiss | AwaitOutcome
+    | View | Copy | TerminalInput
+)  # fmt: skip
+
+
+# Replies.
+
+
+class Status(Struct):
+    pid: int
+    keeper_pid: int | None
+    version: str
+    live: int
+    clients: int
+    home: str
+
+
+class Finding(Struct):
+    name: str
+    level: Literal["ok", "warning", "error"]
+    detail: str
+
+
+class Preview(Struct):
+    """The order as it would go, with the defaults filled in."""
+
+    order: Order
+    problems: list[Problem]
+    notes: list[str]
+    routes: list[str]  # those that are installed
+    uncommitted: int = 0
+
+
+# From the broker.
+
+
+class Reply(Message):
+    call: int
+    value: bytes
+
+
+class Failure(Message):
+    call: int  # 0 when no request waits for it
+    exit_code: int
+    problems: list[Problem]
+
+
+class Snapshot(Message):
+    project: str
+    branch: str
+    in_git: bool
+    supervisors: list[Supervisor]
+    events: list[Event]
+    draft: dict[str, str]
+    next_sweep_at: float
+
+
+class Change(Message):
+    supervisors: list[Supervisor] = []
+    events: list[Event] = []
+    next_sweep_at: float | None = None
+
+
+class Frame(Message):
+    id: str
+    rows: dict[int, Row]  # only those that changed
+    height: int
+    cursor: tuple[int, int]
+    cursor_visible: bool
+    top: int  # the first row shown, counted from the top of the scrollback
+    history: int
+    wants_mouse: bool
+
+
+class Output(Message):
+    data: bytes
+
+
+class WindowClosed(Message):
+    id: str
+
+
+class Goodbye(Message):
+    """The broker was told to stop, so a client must not start it again unasked."""
+
+
+Push = Snapshot | Change | Frame | Output | WindowClosed | Goodbye | Failure
+Incoming = Reply | Push

@@ -1,0 +1,68 @@
+"""One byte stream of length-prefixed MessagePack, so that it runs over any pipe."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Iterator
+from typing import TypeVar
+
+from msgspec import msgpack
+
+from switchboard_tui.core.errors import BadInput, Refused, TimedOut
+from switchboard_tui.protocol.messages import VERSION, Failure, Hello, Incoming, Reply, Request
+
+T = TypeVar("T")
+
+HOOK_MARK = b"\0"  # opens a frame from hook.py, which imports no MessagePack
+MAX_FRAME_BYTES = 256 * 1024 * 1024
+
+_incoming = msgpack.Decoder(Incoming)
+
+
+def framed(payload: bytes) -> bytes:
+    return len(payload).to_bytes(4, "big") + payload
+
+
+def encode_request(call: int, request: Request) -> bytes:
+    """`call` numbers the reply. Zero asks for none."""
+    try:
+        return framed(msgpack.encode((call, request)))
+    except UnicodeEncodeError:
+        raise BadInput("The text or the folder's name is not UTF-8. Set your terminal to UTF-8.") from None
+    except OverflowError:
+        raise BadInput("A number is too large. Give a smaller one.") from None
+
+
+def hello() -> bytes:
+    return encode_request(0, Hello(VERSION, dict(os.environb)))
+
+
+def decode_incoming(payload: bytes) -> Incoming:
+    message: Incoming = _incoming.decode(payload)
+    return message
+
+
+def unwrap(answer: Reply | Failure, reply_type: type[T]) -> T:
+    if isinstance(answer, Failure):
+        kinds = {kind.exit_code: kind for kind in (Refused, BadInput, TimedOut)}
+        raise kinds[answer.exit_code](*answer.problems)
+    return msgpack.decode(answer.value, type=reply_type)
+
+
+class Splitter:
+    """Cuts a stream into frames."""
+
+    def __init__(self) -> None:
+        self._buffer = bytearray()
+
+    def feed(self, data: bytes) -> Iterator[bytes]:
+        self._buffer += data
+        while len(self._buffer) >= 4:
+            end = 4 + int.from_bytes(self._buffer[:4], "big")
+            if end > MAX_FRAME_BYTES:
+                raise ConnectionError(f"a message is larger than {MAX_FRAME_BYTES:,} bytes")
+            if len(self._buffer) < end:
+                return
+            frame = bytes(self._buffer[4:end])
+            del self._buffer[:end]
+            yield frame

@@ -1,0 +1,1 @@
+"""The Textual app. It is only a view of the broker."""

@@ -1,0 +1,73 @@
+"""What the room knows of the broker's state."""
+
+from __future__ import annotations
+
+from collections import deque
+from typing import Literal
+
+from switchboard_tui.core.events import Event
+from switchboard_tui.core.status import status_of
+from switchboard_tui.core.supervisor import Supervisor
+from switchboard_tui.protocol.messages import Change, Snapshot
+
+_KEPT_EVENTS = 2000
+
+
+class Board:
+    def __init__(self, folder: str) -> None:
+        self.link: Literal["connecting", "connected", "lost", "stopped"] = "connecting"
+        self.trouble = ""
+        self.project = folder
+        self.branch = ""
+        self.in_git = True
+        self.has_agents = True
+        self.supervisors: dict[str, Supervisor] = {}
+        self.events: deque[Event] = deque(maxlen=_KEPT_EVENTS)
+        self.next_sweep_at: float | None = None
+        self.filter = ""
+        self.rows: list[Supervisor] = []
+        self.selected_id: str | None = None
+
+    @property
+    def selected(self) -> Supervisor | None:
+        return self.supervisors.get(self.selected_id or "")
+
+    @property
+    def last_seq(self) -> int:
+        return self.events[-1].seq if self.events else 0
+
+    @property
+    def next_check_at(self) -> float | None:
+        """The soonest supervisor's check or, with none, the watchdog's round of all records."""
+        times = [record.next_check_at for record in self.supervisors.values() if record.next_check_at]
+        return min(times, default=self.next_sweep_at)
+
+    def apply(self, news: Snapshot | Change) -> None:
+        if isinstance(news, Snapshot):
+            self.link, self.trouble, self.supervisors = "connected", "", {}
+            self.project, self.branch, self.in_git = news.project, news.branch, news.in_git
+        self.next_sweep_at = news.next_sweep_at or self.next_sweep_at
+        self.events.extend(news.events)
+        for record in news.supervisors:
+            if record.dismissed:
+                self.supervisors.pop(record.id, None)
+            else:
+                self.supervisors[record.id] = record
+        self.arrange()
+
+    def arrange(self) -> None:
+        """Rows keep the order of dispatch, so that nothing moves under the person's hand."""
+        place = next((index for index, row in enumerate(self.rows) if row.id == self.selected_id), 0)
+        words = self.filter.casefold().split()
+        self.rows = [record for record in self.supervisors.values() if not words or _matches(record, words)]
+        if not any(row.id == self.selected_id for row in self.rows):
+            self.selected_id = self.rows[min(place, len(self.rows) - 1)].id if self.rows else None
+
+    def step(self, by: int) -> None:
+        if ids := [row.id for row in self.rows]:
+            self.selected_id = ids[max(0, min(ids.index(self.selected_id or ids[0]) + by, len(ids) - 1))]
+
+
+def _matches(record: Supervisor, words: list[str]) -> bool:
+    text = f"{record.id} {record.order.route} {record.state} {status_of(record).word} {record.order.target}".casefold()
+    return all(word in text for word in words)

@@ -1,0 +1,195 @@
+"""What each action in the keymap does."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING, Any
+
+from switchboard_tui.core.errors import Refused
+from switchboard_tui.core.supervisor import Supervisor
+from switchboard_tui.protocol import messages as m
+from switchboard_tui.room.palette import Palette, theme_names
+
+if TYPE_CHECKING:
+    from switchboard_tui.room.app import Room
+
+_WINDOW_FIELDS = ("route", "workspace", "base", "carry", "authority", "tier", "model", "effort", "mcp")
+
+
+class Commands:
+    """A method for each action, under the action's name."""
+
+    def __init__(self, room: Room) -> None:
+        self._room = room
+
+    @property
+    def _selected(self) -> Supervisor:
+        assert self._room.board.selected
+        return self._room.board.selected
+
+    async def new(self) -> None:
+        self._room.screen.remove_class("-detail")
+        (await self._room.form()).enter()
+
+    async def dispatch(self) -> None:
+        form = await self._room.form()
+        try:
+            record = await self._start(form.values, from_draft=True)
+        except Refused as error:
+            await form.refuse(error.problems)
+            return
+        form.load({})
+        await form.unfold(wanted=False)
+        self._room.focus_list()
+        self._room.select(record.id)
+
+    async def window(self) -> None:
+        values = (await self._room.form()).values
+        self._room.select(
+            (await self._start({n: values[n] for n in _WINDOW_FIELDS if n in values}, plain_window=True)).id
+        )
+        self._focus_terminal()
+
+    async def type(self) -> None:
+        if self._selected.is_final:
+            try:
+                await self._room.link.call(m.Resume(self._selected.id), Supervisor)
+            except Refused:
+                self._room.detail.action_open_tab("Terminal")
+                raise
+        self._focus_terminal()
+
+    def attach(self) -> None:
+        from switchboard_tui.room.attach import attach
+
+        room, refusal = self._room, None
+        with room.suspend():
+            try:
+                attach(room.home, self._selected.id, room.keymap)
+            except Refused as error:  # raised through `suspend`, it would leave the room suspended
+                refusal = error
+        if refusal:
+            raise refusal
+
+    async def message(self) -> None:
+        (await self._room.bar()).open(self._selected.id)
+
+    async def filter(self) -> None:
+        (await self._room.bar()).open(None, self._room.board.filter)
+
+    async def submit(self) -> None:
+        bar = await self._room.bar()
+        if bar.recipient:
+            await self._room.link.call(m.Send(bar.recipient, bar.field.text), Supervisor)
+            bar.field.set_text("")
+        else:
+            self._room.set_filter(bar.field.text)
+        self._room.focus_list()
+
+    async def new_line(self) -> None:
+        (await self._room.bar()).field.put("\n")
+
+    async def leave_bar(self) -> None:
+        if (await self._room.bar()).recipient is None:
+            self._room.set_filter("")
+        self._room.focus_list()
+
+    def diff(self) -> None:
+        self._room.detail.action_open_tab("Diff")
+
+    def verify(self) -> None:
+        self._room.request(m.Verify(self._selected.id))
+
+    def accept(self) -> None:
+        self._room.request(m.Accept(self._selected.id))
+
+    def close(self) -> None:
+        record = self._selected
+        self._room.request(m.Dismiss(record.id) if record.is_final else m.Close(record.id))
+
+    def stop(self) -> None:
+        record = self._selected
+        self._room.ask(f"Stop {record.id}? Its work is saved first. {record.title}", m.Stop(record.id))
+
+    def resume(self) -> None:
+        self._room.request(m.Resume(self._selected.id))
+
+    def down(self) -> None:
+        self._room.board.step(1)
+
+    def up(self) -> None:
+        self._room.board.step(-1)
+
+    def next_tab(self) -> None:
+        self._room.detail.step(1)
+
+    def previous_tab(self) -> None:
+        self._room.detail.step(-1)
+
+    def page_up(self) -> None:
+        self._room.detail.scroll_page(-1)
+
+    def page_down(self) -> None:
+        self._room.detail.scroll_page(1)
+
+    history_up, history_down = page_up, page_down
+
+    def older_events(self) -> None:
+        self._room.events.move(-self._room.events.size.height)
+
+    def newer_events(self) -> None:
+        self._room.events.move(self._room.events.size.height)
+
+    def back(self) -> None:
+        room = self._room
+        if room.detail.tab == "Terminal" and not (room.is_narrow and room.screen.has_class("-detail")):
+            room.set_filter("")
+        room.detail.action_open_tab("Terminal")
+        self.leave()
+
+    def leave(self) -> None:
+        self._room.screen.remove_class("-detail")
+        self._room.focus_list()
+
+    leave_form = leave
+
+    async def next_field(self) -> None:
+        (await self._room.form()).step(1)
+
+    async def previous_field(self) -> None:
+        (await self._room.form()).step(-1)
+
+    async def choose(self) -> None:
+        (await self._room.form()).choose()
+
+    async def more(self) -> None:
+        form = await self._room.form()
+        await form.unfold(wanted=not form.unfolded)
+
+    async def carry(self) -> None:
+        (await self._room.form()).toggle_carry()
+
+    def theme(self) -> None:
+        names = theme_names()
+        self._room.use_palette(Palette(names[(names.index(self._room.palette.name) + 1) % len(names)]))
+
+    def palette(self) -> None:
+        self._room.action_command_palette()
+
+    async def help(self) -> None:
+        from switchboard_tui.room.help import Help
+
+        await self._room.push_screen(Help(self._room.keymap))
+
+    async def demo(self) -> None:
+        await self.quit("demo")
+
+    async def quit(self, then: str | None = None) -> None:
+        await (await self._room.form()).keep_draft(only_if_unsent=True)
+        self._room.exit(then)
+
+    async def _start(self, fields: dict[str, Any], **options: bool) -> Supervisor:
+        return await self._room.link.call(m.Dispatch(self._room.folder, fields, **options), Supervisor)
+
+    def _focus_terminal(self) -> None:
+        self._room.detail.action_open_tab("Terminal")
+        self._room.screen.set_focus(self._room.detail.terminal)

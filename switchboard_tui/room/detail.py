@@ -1,0 +1,156 @@
+"""The selected supervisor: its terminal, diff, report or order, over two lines of its facts."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING, cast
+
+from textual.app import ComposeResult
+from textual.content import Content
+from textual.strip import Strip
+from textual.widget import Widget
+
+from switchboard_tui.core.clock import zoned
+from switchboard_tui.core.errors import Refused
+from switchboard_tui.core.status import status_of
+from switchboard_tui.core.supervisor import Supervisor
+from switchboard_tui.core.text import one_line
+from switchboard_tui.protocol.messages import Frame, ReadDiff, View
+from switchboard_tui.room.lines import Lines
+from switchboard_tui.room.terminal_pane import TerminalPane
+from switchboard_tui.room.text_pane import TextPane, diff_tone, prose_tone
+
+if TYPE_CHECKING:
+    from switchboard_tui.room.app import Room
+
+TABS = ("Terminal", "Diff", "Report", "Order")
+_AROUND_TERMINAL = (2, 6)  # columns and rows of frame, facts and bars when the pane fills a narrow room
+
+
+class Facts(Lines):
+    def render_line(self, y: int) -> Strip:
+        room, bar = self.room, self.room.palette.bar
+        if (record := room.board.selected) is None:
+            return self.strip([])
+        status = status_of(record)
+        if y == 0:
+            return self.strip(
+                [(f" {status.label}  ", status.tone), (one_line(record.detail, 400), "text")], base=bar
+            )
+        if record.next_check_at:
+            word = "Closes" if record.next_check_at == record.closes_at else "Next check"
+            when = f"{word} {zoned(record.next_check_at, room.zone)}"
+            if record.closes_at and record.closes_at != record.next_check_at:
+                when = f"Closes {zoned(record.closes_at, room.zone)}"
+        else:
+            when = (
+                f"{room.keymap.shown('message')} or {room.keymap.shown('type')} goes on"
+                if record.is_final
+                else ""
+            )
+        place = one_line(record.workspace.branch or "in place")
+        return self.strip([(f" {place}", "quiet")], [(when + " ", "quiet")], bar)
+
+
+class Detail(Widget):
+    def __init__(self) -> None:
+        super().__init__()
+        self.terminal = TerminalPane()
+        self.page = TextPane()
+        self.facts = Facts()
+        self.tab = TABS[0]
+        self._viewed: View | None = None
+        self._shown: tuple[Supervisor | None, str] | None = None
+
+    @property
+    def room(self) -> Room:
+        return cast("Room", self.app)
+
+    def compose(self) -> ComposeResult:
+        yield from (self.terminal, self.page, self.facts)
+
+    def action_open_tab(self, tab: str) -> None:
+        self.tab = tab
+        self.terminal.display, self.page.display = tab == TABS[0], tab != TABS[0]
+        if tab != TABS[0] and self.terminal.has_focus:
+            self.room.focus_list()
+        self.screen.add_class("-detail")
+        self.redraw()
+
+    def step(self, by: int) -> None:
+        is_hidden = self.room.is_narrow and not self.screen.has_class("-detail")
+        self.action_open_tab(self.tab if is_hidden else TABS[(TABS.index(self.tab) + by) % len(TABS)])
+
+    def scroll_page(self, direction: int) -> None:
+        (self.terminal if self.tab == TABS[0] else self.page).page(direction)
+
+    def reconnected(self) -> None:
+        self._viewed = None
+
+    def on_frame(self, frame: Frame) -> None:
+        if self._viewed and frame.id == self._viewed.id:
+            self.terminal.show(frame)
+            behind = frame.history - frame.top
+            self.room.set_subtitle(self, f"{behind} lines back" if behind else "")
+
+    def view(self) -> None:
+        """Tells the broker which terminal is in view, and at what size."""
+        room = self.room
+        size = self.terminal.size
+        if room.is_narrow:  # known even while the pane is hidden, so that agents start at the right size
+            size = room.size - _AROUND_TERMINAL
+        elif not size and self._viewed:
+            size = size._replace(width=self._viewed.columns, height=self._viewed.rows)
+        if not size or room.board.link != "connected":
+            return
+        typing = room.screen.focused is self.terminal
+        view = View(
+            room.board.selected_id or "", size.width, size.height, typing=typing, dark=room.palette.dark
+        )
+        if view != self._viewed:
+            if self._viewed is None or view.id != self._viewed.id:
+                self.terminal.clear()
+            self._viewed = view
+            room.link.tell(view)
+
+    def redraw(self) -> None:
+        self.view()
+        record = self.room.board.selected
+        if self._shown == (record, self.tab):
+            return
+        old, old_tab = self._shown or (None, "")
+        self._shown = (record, self.tab)
+        is_other = (old and old.id, old_tab) != (record and record.id, self.tab)
+        self.facts.refresh()
+        if is_other:
+            tabs = " ".join(
+                f"[@click=app.open_tab('{tab}')][{'b $foreground' if tab == self.tab else '$quiet'}]{tab}[/][/]"
+                for tab in TABS
+            )
+            self.border_title = Content.from_markup(f"{record.id} · {tabs}" if record else "Terminal")
+        if self.tab == "Diff" and record:
+            if is_other:
+                self.page.show("Reading the diff…", prose_tone, from_top=True)
+            if is_other or (old and old.state) != record.state:
+                self.run_worker(self._load_diff(record.id), exclusive=True)
+        elif self.tab != "Terminal":
+            self.page.show(self._text(record) if record else "", prose_tone, from_top=is_other)
+
+    def _text(self, record: Supervisor) -> str:
+        from switchboard_tui.core.prompt import order_prompt
+        from switchboard_tui.core.report import build_report
+
+        if self.tab == "Report":
+            return build_report(record, self.room.zone).markdown()
+        return (
+            "A plain window has no order."
+            if record.order.is_plain_window
+            else order_prompt(record.order, record.workspace)
+        )
+
+    async def _load_diff(self, supervisor_id: str) -> None:
+        try:
+            text = await self.room.link.call(ReadDiff(supervisor_id), str) or "Nothing has changed."
+        except Refused as error:
+            text = str(error)
+        if self.tab == "Diff" and self.room.board.selected_id == supervisor_id:
+            self.page.show(text, diff_tone, from_top=False)

@@ -1,0 +1,46 @@
+"""The keys that work now, or a question to answer."""
+
+from __future__ import annotations
+
+from textual import events
+from textual.strip import Strip
+
+from switchboard_tui.room.keymap import ACTIONS, Action
+from switchboard_tui.room.lines import Lines, Span, width_of
+
+
+class Footer(Lines):
+    def render_line(self, y: int) -> Strip:
+        room = self.room
+        if room.question:
+            return self.strip(
+                [(f" {room.question.text}", "warning")],
+                [("y", "strong"), (" yes  ", "quiet"), ("n", "strong"), (" no ", "quiet")],
+                room.palette.bar,
+            )
+        return self.strip([span for _, spans in self._entries() for span in spans], base=room.palette.bar)
+
+    async def on_click(self, event: events.Click) -> None:
+        if self.room.question:
+            await self.room.answer(yes=self.size.width - 12 <= event.x < self.size.width - 6)
+            return
+        x = event.x
+        for action, spans in self._entries():
+            if (x := x - width_of(spans)) < 0:
+                await self.room.perform(action.name)
+                return
+
+    def _entries(self) -> list[tuple[Action, list[Span]]]:
+        room, selected = self.room, self.room.board.selected
+        entries: list[tuple[Action, list[Span]]] = []
+        for action in ACTIONS:
+            if action.in_footer and action.scope == room.scope and not action.why_not(selected):
+                label = "Dismiss" if action.name == "close" and selected and selected.is_final else action.label
+                entries.append(
+                    (action, [(f" {room.keymap.shown(action.name)}", "strong"), (f" {label} ", "quiet")])
+                )
+        # The least needed go first, so that help and quit always show.
+        for name in ("next_tab", "attach", "verify", "diff", "message", "choose", "new_line"):
+            if sum(width_of(spans) for _, spans in entries) > self.size.width:
+                entries = [entry for entry in entries if entry[0].name != name]
+        return entries

@@ -1,0 +1,245 @@
+"""The dispatch-order form. It holds text only: the broker reads it, and says what is wrong with it."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING, cast
+
+from textual import events
+from textual.containers import VerticalScroll
+from textual.content import Content
+from textual.timer import Timer
+from textual.widgets import Static
+
+from switchboard_tui.core.errors import Problem, Refused
+from switchboard_tui.core.order import Order
+from switchboard_tui.core.tables import fields_of
+from switchboard_tui.core.text import plain
+from switchboard_tui.protocol.messages import Draft, Preview
+from switchboard_tui.room.field import Field
+
+if TYPE_CHECKING:
+    from textual.worker import WorkType
+
+    from switchboard_tui.room.app import Room
+
+_MAIN = {
+    "target": "What is to be done?",
+    "red_lines": "One a line, such as Keep the public API",
+    "route": "",
+    "acceptance": "None. Such as VERIFY: pytest -q",
+}
+_PROSE = ("target", "report", "reference")
+_PAUSE = 0.12
+
+
+class Form(VerticalScroll, can_focus=False, inherit_bindings=False):
+    def __init__(self) -> None:
+        super().__init__()
+        self.unfolded = False
+        self._values: dict[str, str] = {}
+        self._fields: dict[str, Field] = {}
+        self._remarks: dict[str, Static] = {}
+        self._summary = Static(classes="summary")
+        self._preview: Preview | None = None
+        self._refusal: list[Problem] = []
+        self._was_refused = False
+        self._pause: Timer | None = None
+
+    @property
+    def room(self) -> Room:
+        return cast("Room", self.app)
+
+    @property
+    def values(self) -> dict[str, str]:
+        """What was typed, and nothing for a blank field."""
+        typed = self._values | {name: field.text for name, field in self._fields.items()}
+        return {name: text for name, text in typed.items() if text.strip()}
+
+    async def build(self) -> None:
+        await self.mount(self._summary)
+        await self._add_fields([*_MAIN])
+
+    def load(self, draft: dict[str, str]) -> None:
+        self._values = dict(draft)
+        if not self.room.board.in_git:
+            self._values.setdefault("workspace", "in-place")
+        self._refusal, self._was_refused = [], False
+        for name, field in self._fields.items():
+            field.set_text(self._values.get(name, ""))
+        self.ask_broker()
+
+    def enter(self) -> None:
+        self._focus("target")
+        self.ask_broker()
+
+    def step(self, by: int) -> None:
+        names = [name for name, field in self._fields.items() if field.display]
+        self._focus(names[(names.index(self._focused_name) + by) % len(names)])
+
+    async def press(self, field: Field, event: events.Key) -> None:
+        at_edge = {
+            "up": field.navigator.is_first_wrapped_line,
+            "down": field.navigator.is_last_wrapped_line,
+        }.get(event.key)
+        if (at_edge and at_edge(field.cursor_location)) or (event.key == "enter" and not field.multiline):
+            self.step(-1 if event.key == "up" else 1)
+        else:
+            await field.press(event)
+
+    def choose(self) -> None:
+        name = self._focused_name
+        if choices := self._choices(name):
+            current = self._fields[name].text.strip() or self._default(name)
+            self._set(name, choices[(choices.index(current) + 1) % len(choices) if current in choices else 0])
+
+    def toggle_carry(self) -> None:
+        self._set("carry", "no" if self._preview and self._preview.order.carry else "yes")
+
+    async def unfold(self, *, wanted: bool) -> None:
+        self.unfolded = wanted
+        others = [name for name in fields_of(Order) if name not in _MAIN]
+        if wanted and others[0] not in self._fields:
+            await self._add_fields(others)
+        self.query(".more").set(display=wanted)
+        if wanted or self._focused_name in others:
+            self._focus(others[0] if wanted else "target")
+        self._show()
+
+    async def refuse(self, problems: list[Problem]) -> None:
+        """The text stays, and the cursor goes to the first field that is wrong."""
+        self._refusal, self._was_refused = problems, True
+        if wrong := next((problem.field for problem in problems if problem.field in fields_of(Order)), None):
+            if wrong not in _MAIN:
+                await self.unfold(wanted=True)
+            self._focus(wrong)
+        self._show()
+
+    def on_text_area_changed(self) -> None:
+        if self._pause:
+            self._pause.stop()
+        self._pause = self.set_timer(_PAUSE, self.ask_broker)
+
+    def on_descendant_focus(self) -> None:
+        self._show()
+
+    def on_descendant_blur(self) -> None:
+        self._show()
+
+    def ask_broker(self) -> None:
+        self.run_worker(cast("WorkType[None]", self.keep_draft), group="draft", exclusive=True)
+
+    async def keep_draft(self, *, only_if_unsent: bool = False) -> None:
+        if only_if_unsent and not self._pause:
+            return
+        if self._pause:
+            self._pause.stop()
+        self._pause = None
+        try:
+            self._preview = await self.room.link.call(Draft(self.room.folder, self.values), Preview)
+        except Refused:
+            return
+        self._refusal = []
+        self.room.board.has_agents = bool(self._preview.routes) or not any(
+            p.field == "route" for p in self._preview.problems
+        )
+        self.room.redraw()
+        self._show()
+
+    @property
+    def _focused_name(self) -> str:
+        return next((name for name, field in self._fields.items() if field is self.screen.focused), "target")
+
+    def _focus(self, name: str) -> None:
+        self.screen.set_focus(self._fields[name])
+
+    def _set(self, name: str, text: str) -> None:
+        self._values[name] = text
+        if name in self._fields:
+            self._fields[name].set_text(text)
+        self.ask_broker()
+
+    async def _add_fields(self, names: list[str]) -> None:
+        widgets: list[Static | Field] = []
+        for name in names:
+            field = self._fields[name] = Field(name, multiline=name in _PROSE or fields_of(Order)[name].is_list)
+            field.set_text(self._values.get(name, ""))
+            field.placeholder = _MAIN.get(name, "")
+            label = Static(name.replace("_", " ").capitalize().replace("Mcp", "MCP"), classes="label")
+            if name not in _MAIN:
+                field.add_class("more")
+                label.add_class("more")
+            self._remarks[name] = Static(classes="remark")
+            widgets += [label, field, self._remarks[name]]
+        await self.mount(*widgets, before=self._summary)
+
+    def _choices(self, name: str) -> list[str]:
+        field = fields_of(Order)[name]
+        if name == "route":
+            return self._preview.routes if self._preview else []
+        return ["no", "yes"] if field.is_switch else [*field.choices]
+
+    def _default(self, name: str) -> str:
+        value = getattr(self._preview.order if self._preview else Order(), name)
+        if isinstance(value, bool):
+            return "yes" if value else "no"
+        return " · ".join(value) if isinstance(value, tuple) else str(value)
+
+    def _show(self) -> None:
+        if not (preview := self._preview):
+            return
+        values, is_active = self.values, self.has_focus_within
+        problems = self._refusal or preview.problems
+        if not self._was_refused:  # an empty target is no fault while the form is untouched
+            problems = [problem for problem in problems if problem.field != "target" or "target" in values]
+        elsewhere = [p for p in problems if p.field not in self._fields or not self._fields[p.field].display]
+        for name, field in self._fields.items():
+            if name not in values:
+                default = "" if name == "red_lines" else self._default(name)
+                field.placeholder = Content(plain(default or _MAIN.get(name) or fields_of(Order)[name].about))
+            remarks = [
+                (problem.message, "$error") for problem in problems if problem.field == name and field.display
+            ]
+            if name == "red_lines":
+                remarks += [(f"advisory  {line}", "$quiet") for line in preview.order.red_lines]
+            elif name == "acceptance" and name in values:
+                remarks += [
+                    (
+                        f"we run {len(preview.order.checks)}, you confirm {len(preview.order.confirmations)}",
+                        "$quiet",
+                    )
+                ]
+            elif field.has_focus and len(choices := self._choices(name)) > 1:
+                remarks.append((" · ".join(choices), "$quiet"))
+            _fill(self._remarks[name], remarks)
+        summary = [(str(problem), "$error") for problem in elsewhere]
+        if preview.uncommitted and is_active:
+            carry = self.room.keymap.shown("carry")
+            changes = f"{preview.uncommitted} uncommitted change{'s' * (preview.uncommitted > 1)} of yours"
+            fate = (
+                f"will be carried along. {carry} leaves them."
+                if preview.order.carry
+                else f"will not be in the workspace. {carry} carries them."
+            )
+            summary.append((f"{changes} {fate}", "$warning"))
+        if not self.unfolded:
+            summary.append((self._folded_summary(preview.order), "$quiet"))
+        _fill(self._summary, summary)
+
+    def _folded_summary(self, order: Order) -> str:
+        """The folded fields that matter, and any that differ from the usual, so that none acts unseen."""
+        usual = Order()
+        shown = {*_MAIN, "authority", "workspace", "stall_timeout"}
+        others = [
+            name
+            for name in fields_of(Order)
+            if name not in shown and getattr(order, name) != getattr(usual, name)
+        ]
+        parts = [f"{name.replace('_', ' ')} {self._default(name)}" for name in others]
+        return " · ".join([order.authority, order.workspace, f"stall after {order.stall_timeout} s", *parts])
+
+
+def _fill(label: Static, lines: list[tuple[str, str]]) -> None:
+    label.display = bool(lines)
+    content = Content("\n").join(Content.styled(plain(text), style) for text, style in lines)
+    if not (isinstance(label.content, Content) and content.is_same(label.content)):
+        label.update(content)

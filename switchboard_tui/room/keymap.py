@@ -1,0 +1,180 @@
+"""Every action in the room. The keys, the footer, the palette, the help and docs/keys.md all come from here."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Mapping
+from typing import Literal, NamedTuple
+
+from switchboard_tui.core.errors import BadInput, Problem
+from switchboard_tui.core.lifecycle import State
+from switchboard_tui.core.supervisor import Supervisor
+
+Scope = Literal["room", "form", "bar", "terminal"]
+SCOPE_TITLES: dict[Scope, str] = {
+    "room": "In the room",
+    "form": "In the order form",
+    "bar": "In a message or a filter",
+    "terminal": "In an agent's terminal, where every other key goes to the agent",
+}
+Needs = Callable[[Supervisor], str | None]
+
+
+class Action(NamedTuple):
+    name: str
+    scope: Scope
+    keys: str
+    label: str
+    help: str
+    needs: Needs | None = None  # for an action on the selected supervisor: why it cannot be done now
+    in_footer: bool = False
+
+    def why_not(self, selected: Supervisor | None) -> str | None:
+        if self.needs is None:
+            return None
+        return self.needs(selected) if selected else "No supervisor is selected."
+
+
+def _any(record: Supervisor) -> str | None:
+    return None
+
+
+def _live(record: Supervisor) -> str | None:
+    return f"{record.id} is {record.state}." if record.is_final else None
+
+
+def _resumable(record: Supervisor) -> str | None:
+    has_failed_message = any(message.status == "failed" for message in record.messages)
+    if record.is_final or record.state in (State.QUEUED, State.CLOSING) or has_failed_message:
+        return None
+    return f"{record.id} is {record.state}, so there is nothing to resume."
+
+
+def _acceptable(record: Supervisor) -> str | None:
+    if record.verdict == "PASS":
+        return f"{record.id} has passed already."
+    return None if record.result and record.result.evidence else f"{record.id} has no result yet."
+
+
+ACTIONS = (
+    Action("new", "room", "n", "New", "Write a dispatch order", in_footer=True),
+    Action("window", "room", "w", "Window", "Open an agent with no order, just to talk to it"),
+    Action("type", "room", "enter", "Type", "Type into the terminal; a closed one is resumed", _any, True),
+    Action("attach", "room", "a", "Attach", "Use the terminal raw and full screen", _live, True),
+    Action(
+        "message", "room", "m", "Message", "Send a message, which waits until the agent is ready", _any, True
+    ),
+    Action("diff", "room", "d", "Diff", "Show what it changed", _any, True),
+    Action("verify", "room", "v", "Verify", "Run the checks now", _any, True),
+    Action("accept", "room", "A", "Accept", "Sign off on what no command can check", _acceptable, True),
+    Action(
+        "close", "room", "c", "Close", "Collect the result and archive; again, take it off the list", _any, True
+    ),
+    Action("stop", "room", "x", "Stop", "Save the work and end it now", _live, True),
+    Action("resume", "room", "r", "Resume", "Resume its conversation, or start it if queued", _resumable, True),
+    Action("down", "room", "down,j", "Down", "Select the next supervisor"),
+    Action("up", "room", "up,k", "Up", "Select the previous supervisor"),
+    Action(
+        "next_tab", "room", "right,tab", "Tabs", "Show the next tab: terminal, diff, report, order", _any, True
+    ),
+    Action("previous_tab", "room", "left,shift+tab", "Previous tab", "Show the previous tab", _any),
+    Action("page_up", "room", "pageup", "Page up", "Scroll the tab up"),
+    Action("page_down", "room", "pagedown", "Page down", "Scroll the tab down"),
+    Action("older_events", "room", "[", "Older events", "Scroll the events up"),
+    Action("newer_events", "room", "]", "Newer events", "Scroll the events down"),
+    Action("back", "room", "escape", "Back", "Go back to the list, and clear the filter"),
+    Action("filter", "room", "/", "Filter", "Filter the list"),
+    Action("theme", "room", "T", "Theme", "Switch to the next theme"),
+    Action("demo", "room", "D", "Demo", "Leave for the demo, which needs no agent and no account"),
+    Action("palette", "room", "ctrl+p", "Palette", "Search all actions"),
+    Action("help", "room", "?", "Help", "List the keys", in_footer=True),
+    Action("quit", "room", "q,ctrl+c", "Quit", "Quit the room; the agents go on", in_footer=True),
+    Action("dispatch", "form", "ctrl+s", "Dispatch", "Dispatch the order", in_footer=True),
+    Action("next_field", "form", "tab", "Next field", "Go to the next field", in_footer=True),
+    Action("previous_field", "form", "shift+tab", "Previous field", "Go to the previous field"),
+    Action("choose", "form", "ctrl+n", "Next choice", "Put the field's next choice in it", in_footer=True),
+    Action("more", "form", "ctrl+o", "More fields", "Unfold or fold the other fields", in_footer=True),
+    Action("carry", "form", "ctrl+r", "Carry", "Bring your uncommitted changes along, or leave them"),
+    Action("leave_form", "form", "escape", "Back", "Go back to the list; the draft is kept", in_footer=True),
+    Action("submit", "bar", "enter", "Send", "Send the message, or keep the filter", in_footer=True),
+    Action("new_line", "bar", "shift+enter,alt+enter,ctrl+j", "New line", "Begin a new line", in_footer=True),
+    Action(
+        "leave_bar", "bar", "escape", "Back", "Go back to the list; an unsent message is kept", in_footer=True
+    ),
+    Action(
+        "leave",
+        "terminal",
+        "ctrl+q,ctrl+]",
+        "Leave",
+        "Leave the terminal, in the pane or attached",
+        in_footer=True,
+    ),
+    Action("history_up", "terminal", "shift+pageup", "Scroll up", "Scroll up", in_footer=True),
+    Action("history_down", "terminal", "shift+pagedown", "Scroll down", "Scroll down"),
+)
+_MODIFIERS = ("alt", "ctrl", "shift", "super")
+_NAMED_KEYS = {
+    *("enter", "escape", "tab", "space", "backspace", "delete", "insert", "home", "end", "pageup", "pagedown"),
+    *("up", "down", "left", "right"),
+    *(f"f{number}" for number in range(1, 13)),
+}
+_SHOWN = {
+    "escape": "Esc",
+    "pageup": "PgUp",
+    "pagedown": "PgDn",
+    "up": "↑",
+    "down": "↓",
+    "left": "←",
+    "right": "→",
+}
+
+
+class Keymap:
+    def __init__(self, overrides: Mapping[str, str]) -> None:
+        self.keys = {action.name: action.keys.split(",") for action in ACTIONS}
+        for name, keys in overrides.items():
+            if name not in self.keys:
+                from switchboard_tui.core.tables import suggestion
+
+                raise _bad_key(name, f"no such action. {suggestion(name, [*self.keys])}")
+            self.keys[name] = [
+                _canonical(name, key.strip()) for key in ([keys] if keys == "," else keys.split(","))
+            ]
+        # The person's own bindings come last, so they take a key from whichever action had it.
+        ordered = sorted(ACTIONS, key=lambda action: action.name in overrides)
+        self._actions = {(action.scope, key): action for action in ordered for key in self.keys[action.name]}
+        for action in ACTIONS:
+            self.keys[action.name] = [
+                key for key in self.keys[action.name] if self.find(action.scope, key) is action
+            ]
+
+    def find(self, scope: Scope, key: str) -> Action | None:
+        return self._actions.get((scope, key))
+
+    def shown(self, name: str, *, every: bool = False) -> str:
+        keys = [_shown(key) for key in self.keys[name]] or ["(no key)"]
+        return " or ".join(keys) if every else keys[0]
+
+
+def split_key(key: str) -> tuple[list[str], str]:
+    *modifiers, last = key[:-1].split("+")
+    return modifiers, last + key[-1:]
+
+
+def _canonical(name: str, key: str) -> str:
+    modifiers, last = split_key(key)
+    modifiers = sorted(modifier.lower() for modifier in modifiers)
+    if len(last) > 1 or "ctrl" in modifiers:
+        last = {"esc": "escape", "return": "enter"}.get(last.lower(), last.lower())
+    if not set(modifiers) <= set(_MODIFIERS) or (len(last) != 1 and last not in _NAMED_KEYS):
+        raise _bad_key(name, f'"{key}" is not a key. Write one such as "g", "ctrl+g" or "f2".')
+    return last.upper() if modifiers == ["shift"] and len(last) == 1 else "+".join([*modifiers, last])
+
+
+def _bad_key(name: str, message: str) -> BadInput:
+    return BadInput(Problem(f"config.toml: keys.{name}", message))
+
+
+def _shown(key: str) -> str:
+    modifiers, last = split_key(key)
+    last = _SHOWN.get(last, last.capitalize() if modifiers or len(last) > 1 else last)
+    return "+".join([*(modifier.capitalize() for modifier in modifiers), last])

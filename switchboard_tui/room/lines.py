@@ -1,0 +1,52 @@
+"""The base of every pane: lines of toned text, drawn with Textual's line API and never read as markup."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import TYPE_CHECKING, cast
+
+from rich.cells import cell_len, set_cell_size
+from rich.segment import Segment
+from rich.style import Style
+from textual.strip import Strip
+from textual.widget import Widget
+
+if TYPE_CHECKING:
+    from switchboard_tui.room.app import Room
+
+Span = tuple[str, str]
+"""Text and its tone."""
+
+
+def width_of(spans: Sequence[Span]) -> int:
+    return sum(cell_len(text) for text, _ in spans)
+
+
+def cut(spans: Sequence[Span], width: int) -> list[Span]:
+    """At most `width` cells, cut between characters."""
+    if width_of(spans) <= width:
+        return [*spans]
+    kept: list[Span] = []
+    for text, tone in spans:
+        if cell_len(text) >= width:
+            return [*kept, (set_cell_size(text, width - 1) + "…", tone)] if width > 0 else kept
+        kept.append((text, tone))
+        width -= cell_len(text)
+    return kept
+
+
+class Lines(Widget):
+    ALLOW_SELECT = False
+
+    @property
+    def room(self) -> Room:
+        return cast("Room", self.app)
+
+    def strip(self, left: Sequence[Span], right: Sequence[Span] = (), base: Style | None = None) -> Strip:
+        """One full line. When it is too narrow, the left part gives way."""
+        palette, width = self.room.palette, self.size.width
+        base = base or palette.base
+        right = cut(right, width)
+        left = cut(left, width - width_of(right) - bool(right))
+        spans = [*left, (" " * (width - width_of(left) - width_of(right)), "text"), *right]
+        return Strip([Segment(text, base + palette.tones[tone]) for text, tone in spans if text], width)

@@ -1,0 +1,128 @@
+"""The list of supervisors."""
+
+from __future__ import annotations
+
+from rich.cells import chop_cells
+from textual import events
+from textual.geometry import Region
+from textual.strip import Strip
+
+from switchboard_tui.core.clock import time_of_day
+from switchboard_tui.core.status import status_of
+from switchboard_tui.core.supervisor import Supervisor
+from switchboard_tui.core.text import one_line
+from switchboard_tui.room.lines import Lines, Span
+
+_Line = tuple[list[Span], list[Span], bool]
+_STATUS_WIDTH = 13
+
+
+class SupervisorList(Lines, can_focus=True):
+    def __init__(self) -> None:
+        super().__init__()
+        self._lines: list[_Line] = []
+        self._first = 0
+        self._lines_each = 1
+
+    def on_mount(self) -> None:
+        self.border_title = "Supervisors"
+
+    def on_resize(self) -> None:
+        self.redraw()
+
+    def on_mouse_down(self, event: events.MouseDown) -> None:
+        rows = self.room.board.rows
+        if (offset := event.get_content_offset(self)) and (
+            index := self._first + offset.y // self._lines_each
+        ) < len(rows):
+            self.room.select(rows[index].id)
+
+    async def on_click(self, event: events.Click) -> None:
+        if event.chain == 2:
+            await self.room.perform("type")
+
+    async def on_mouse_scroll_down(self) -> None:
+        await self.room.perform("down")
+
+    async def on_mouse_scroll_up(self) -> None:
+        await self.room.perform("up")
+
+    def redraw(self) -> None:
+        """Repaints only the lines that changed."""
+        old, self._lines = self._lines, self._compose_lines()
+        for y in range(max(len(old), len(self._lines))):
+            if old[y : y + 1] != self._lines[y : y + 1]:
+                self.refresh(Region(0, y, self.size.width, 1))
+
+    def render_line(self, y: int) -> Strip:
+        left, right, is_selected = self._lines[y] if y < len(self._lines) else ([], [], False)
+        return self.strip(left, right, self.room.palette.selected if is_selected else None)
+
+    def _compose_lines(self) -> list[_Line]:
+        board, height = self.room.board, self.size.height
+        notice = self._notice()
+        room_left = max(1, height - len(notice))
+        self._lines_each = 2 if len(board.rows) * 2 <= room_left else 1
+        fitting = room_left // self._lines_each
+        place = next((index for index, row in enumerate(board.rows) if row.id == board.selected_id), 0)
+        self._first = max(0, min(self._first, place, len(board.rows) - fitting), place - fitting + 1)
+        subtitle = [f"filter: {one_line(board.filter, 20)}"] if board.filter else []
+        if len(board.rows) > fitting:
+            subtitle.append(f"{place + 1} of {len(board.rows)}")
+        self.room.set_subtitle(self, " · ".join(subtitle))
+        return [
+            line for record in board.rows[self._first : self._first + fitting] for line in self._row(record)
+        ] + notice
+
+    def _row(self, record: Supervisor) -> list[_Line]:
+        status, is_selected = status_of(record), record.id == self.room.board.selected_id
+        id_width = len(self.room.board.rows[-1].id) + 1
+        head: list[Span] = [
+            (f" {status.label:<{_STATUS_WIDTH}}", status.tone),
+            (f"{record.id:<{id_width}}", "quiet"),
+        ]
+        detail: Span = (one_line(record.detail), status.tone if record.attention else "quiet")
+        port = "" if record.is_final or not record.workspace.port else f" :{record.workspace.port}"
+        route: Span = (f"{one_line(record.order.route, 14)}{port} ", "quiet")
+        due = ""
+        if record.next_check_at:
+            word = "closes" if record.next_check_at == record.closes_at else "check"
+            due = f"{word} {time_of_day(record.next_check_at, self.room.zone)} "
+        elif record.is_final and status.word != record.state:
+            due = f"{record.state} "
+        if self._lines_each == 1:
+            title = one_line(record.title, 24) if detail[0] and record.attention else record.title
+            return [([*head, (title, "text"), ("  ", "text"), detail], [route, (due, "quiet")], is_selected)]
+        indent: Span = (" " * 3, "text")
+        return [
+            ([*head, (record.title, "text")], [route], is_selected),
+            ([indent, detail], [(due, "quiet")], is_selected),
+        ]
+
+    def _notice(self) -> list[_Line]:
+        board, key = self.room.board, self.room.keymap.shown
+        if board.link == "connecting":
+            lines = [("Connecting to the broker…", "quiet")]
+        elif board.link == "stopped":
+            lines = [(f"The broker was stopped. Press {key('resume')} to start it.", "bad")]
+        elif board.link == "lost":
+            lines = [
+                (f"Disconnected, and trying again. {key('quit')} quits.", "bad"),
+                (one_line(board.trouble, 600), "bad"),
+            ]
+        elif board.rows:
+            lines = []
+        elif board.supervisors:
+            lines = [(f"Nothing matches the filter. {key('back')} clears it.", "warning")]
+        elif board.has_agents:
+            lines = [
+                (f"Nothing is running. Press {key('new')} to write an order,", "quiet"),
+                (f"or {key('window')} just to talk to an agent.", "quiet"),
+            ]
+        else:
+            lines = [
+                ("No coding agent is installed.", "warning"),
+                (f"Press {key('demo')} for a demo with scripted agents.", "text"),
+            ]
+        width = max(2, self.size.width - 2)
+        return [([(f" {part}", tone)], [], False) for text, tone in lines for part in chop_cells(text, width)]

@@ -1,0 +1,69 @@
+"""The project, the counts, and the watchdog's next check."""
+
+from __future__ import annotations
+
+from collections import Counter
+
+from textual.strip import Strip
+
+from switchboard_tui.core.clock import span, zoned
+from switchboard_tui.core.lifecycle import State
+from switchboard_tui.core.status import status_of
+from switchboard_tui.core.text import one_line
+from switchboard_tui.room.lines import Lines, Span, width_of
+
+_LINK_WORDS = {
+    "connecting": ("Connecting…", "quiet"),
+    "lost": ("Disconnected", "bad"),
+    "stopped": ("Broker stopped", "bad"),
+}
+
+
+class TopBar(Lines):
+    def on_mount(self) -> None:
+        self._next_second()
+
+    def _next_second(self) -> None:
+        self.refresh()
+        self.set_timer(1.001 - self.room.clock() % 1, self._next_second)
+
+    def render_line(self, y: int) -> Strip:
+        board = self.room.board
+        name: list[Span] = [(" " + one_line(board.project.rpartition("/")[2], 24), "strong")]
+        branch: list[Span] = [(f" ({one_line(board.branch, 24)})", "quiet")] if board.branch else []
+        counts = self._counts()
+        for lead in ("Next watchdog check", "Next check"):
+            right = self._watchdog(lead)
+            if width_of([*name, *branch, *counts, *right]) < self.size.width:
+                return self.strip([*name, *branch, *counts], right, self.room.palette.bar)
+        return self.strip([*name, *counts], right, self.room.palette.bar)
+
+    def _counts(self) -> list[Span]:
+        records = self.room.board.supervisors.values()
+        tally = Counter(
+            "needs you" if record.attention else "passed" if record.verdict == "PASS" else "queued" if record.state == State.QUEUED
+            else "working" if status_of(record).tone == "busy" else ""
+            for record in records
+        )  # fmt: skip
+        spans: list[Span] = []
+        for word, tone in (
+            ("needs you", "urgent"),
+            ("working", "busy"),
+            ("queued", "quiet"),
+            ("passed", "good"),
+        ):
+            if number := tally[word]:
+                wording = "need you" if word == "needs you" and number > 1 else word
+                spans += [(" · " if spans else "  ", "quiet"), (f"{number} {wording}", tone)]
+        return spans
+
+    def _watchdog(self, lead: str) -> list[Span]:
+        room = self.room
+        if room.board.link != "connected" or (at := room.board.next_check_at) is None:
+            word, tone = _LINK_WORDS.get(room.board.link, _LINK_WORDS["connecting"])
+            return [(word + " ", tone)]
+        return [
+            (f"{lead} ", "quiet"),
+            (zoned(at, room.zone), "text"),
+            (f", in {span(at - room.clock())} ", "quiet"),
+        ]

@@ -1,0 +1,33 @@
+"""The schema, as the steps that build it. A released step never changes: add another."""
+
+from __future__ import annotations
+
+MIGRATIONS = (
+    """
+    CREATE TABLE supervisors (
+        id        TEXT PRIMARY KEY,
+        project   TEXT NOT NULL,
+        dismissed INTEGER NOT NULL,
+        record    TEXT NOT NULL
+    );
+    CREATE INDEX supervisors_in_view ON supervisors (dismissed) WHERE NOT dismissed;
+
+    CREATE TABLE events (
+        seq           INTEGER PRIMARY KEY,
+        at            REAL NOT NULL,
+        project       TEXT NOT NULL,
+        supervisor    TEXT NOT NULL,
+        executor_type TEXT NOT NULL,
+        kind          TEXT NOT NULL,
+        summary       TEXT NOT NULL,
+        data          TEXT NOT NULL
+    );
+    CREATE INDEX events_by_supervisor ON events (supervisor, seq);
+    CREATE INDEX events_by_project ON events (project, seq);
+
+    CREATE TABLE drafts (
+        project TEXT PRIMARY KEY,
+        fields  TEXT NOT NULL
+    );
+    """,
+)

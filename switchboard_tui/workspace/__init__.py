@@ -1,0 +1,1 @@
+"""Git: repositories, worktrees and snapshots."""

@@ -1,0 +1,72 @@
+"""Puts work away where git keeps it reachable."""
+
+from __future__ import annotations
+
+from switchboard_tui.core.supervisor import Saved, Supervisor, Workspace
+from switchboard_tui.core.text import one_line
+from switchboard_tui.workspace.git import Git, printable
+from switchboard_tui.workspace.snapshot import commit_tree, differences, snapshot, work_tree
+
+_LISTED_FILES = 200
+_MAX_DIFF_CHARACTERS = 20_000_000
+
+
+def checkout_commit(git: Git, head: str | None, excluded: tuple[str, ...]) -> str:
+    """The person's checkout as a commit on top of `head`, or `head` itself when it is clean."""
+    tree = snapshot(git, excluded)
+    if head and tree == git.run("rev-parse", f"{head}^{{tree}}"):
+        return head
+    return commit_tree(git, tree, [head] if head else [], "Uncommitted changes from the checkout")
+
+
+def save_work(git: Git, record: Supervisor, *, agent_is_gone: bool) -> Saved:
+    """Commits everything: on the order's branch, or in place on a ref of our own, so that no branch moves."""
+    workspace = record.workspace
+    assert workspace.base
+    private = f"refs/switchboard/{record.id}-{record.token[:6]}"
+    ref = f"refs/heads/{workspace.branch}" if workspace.branch else f"{private}/work"
+    tree = work_tree(git, workspace)
+    tip = git.commit_of(ref)
+    parents = _parents(git, tip or workspace.base, git.commit_of("HEAD") if workspace.branch else None)
+    commit = parents[0]
+    if len(parents) > 1 or tree != git.run("rev-parse", f"{commit}^{{tree}}"):
+        subject = one_line(record.order.target.partition("\n")[0], 68) or "Work from a plain window"
+        commit = commit_tree(git, tree, parents, f"{subject}\n\nSaved by Switchboard for {record.id}.\n")
+    if commit != (tip or (None if workspace.branch else workspace.base)):
+        git.run("update-ref", "-m", "switchboard: save work", ref, commit, tip or "")
+    if workspace.branch and git.ask("symbolic-ref", "--quiet", "HEAD") == ref:
+        if agent_is_gone:  # a git that we killed leaves its lock behind
+            (git.folder / git.run("rev-parse", "--git-path", "index.lock")).unlink(missing_ok=True)
+        git.ask("reset", "--quiet")
+    byproducts: list[str] = []
+    if workspace.byproducts:
+        byproducts = git.names("ls-tree", "-z", "--name-only", workspace.byproducts)
+        git.run("update-ref", f"{private}/byproducts", workspace.byproducts)
+    if commit == workspace.base:
+        return Saved()
+    return Saved(
+        ref=workspace.branch or ref,
+        commits=int(git.run("rev-list", "--count", f"{workspace.base}..{commit}")),
+        files=tuple(printable(file.path) for file in differences(git, workspace.base, commit)[:_LISTED_FILES]),
+        byproducts=tuple(map(printable, byproducts[:_LISTED_FILES])),
+    )
+
+
+def read_diff(project: Git, workspace: Workspace, saved: Saved | None, *, is_final: bool) -> str:
+    git = project.at(workspace.path)
+    assert workspace.base
+    if git.folder.is_dir() and (workspace.branch or not is_final):
+        new = work_tree(git, workspace)
+    else:
+        git, new = project, (saved and saved.ref) or workspace.base
+    diff = git.run("-c", "core.quotePath=false", "diff-tree", "-p", "-M", workspace.base, new, "--")
+    if len(diff) > _MAX_DIFF_CHARACTERS:
+        diff = f"{diff[:_MAX_DIFF_CHARACTERS]}\n… cut here. For all of it: git diff {workspace.base} {new}"
+    return printable(diff)
+
+
+def _parents(git: Git, tip: str, head: str | None) -> list[str]:
+    """Both, when the agent left its branch and committed elsewhere."""
+    if head is None or head == tip or git.ask("merge-base", "--is-ancestor", head, tip) is not None:
+        return [tip]
+    return [head] if git.ask("merge-base", "--is-ancestor", tip, head) is not None else [tip, head]

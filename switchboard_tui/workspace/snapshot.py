@@ -1,0 +1,143 @@
+"""Reads a folder's files into git as a tree, without touching its index, its HEAD or any file."""
+
+from __future__ import annotations
+
+import os
+import shutil
+import tempfile
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from msgspec import Struct
+
+from switchboard_tui.core.supervisor import Workspace
+from switchboard_tui.workspace.git import Git, GitError
+
+_GITLINK = "160000"
+_OUR_IDENTITY = {
+    f"GIT_{role}_{part}": value
+    for role in ("AUTHOR", "COMMITTER")
+    for part, value in (("NAME", "Switchboard"), ("EMAIL", "switchboard@localhost"))
+}
+
+
+class Difference(Struct, frozen=True):
+    status: str
+    mode: str
+    blob: str
+    path: str
+
+
+def work_tree(git: Git, workspace: Workspace) -> str:
+    """The work as it stands: every file that git does not ignore, less what we or our checks put there."""
+    return snapshot(git, workspace.copied, workspace.byproducts, workspace.base)
+
+
+def snapshot(
+    git: Git, excluded: tuple[str, ...] = (), byproducts: str | None = None, base: str | None = None
+) -> str:
+    with _scratch_index(git, copy=True) as scratch:
+        _add_everything(scratch, excluded)
+        staged = scratch.run("ls-files", "-z", "--stage")
+        entries = staged.split("\0")[:-1] if byproducts or excluded or f"{_GITLINK} " in staged else []
+        unwanted = (
+            set(
+                scratch.names(
+                    "ls-tree", "-r", "-z", "--format=%(objectmode) %(objectname) 0%x09%(path)", byproducts
+                )
+            )
+            if byproducts
+            else set()
+        )
+        inside = tuple(f"{name}/" for name in excluded)
+        updates = []
+        for entry in entries:
+            fields, _, path = entry.partition("\t")
+            # The agent may have staged a copied file itself.
+            if entry in unwanted or (
+                f"{path}/".startswith(inside) and not git.ask("ls-tree", base or "HEAD", "--", path)
+            ):
+                updates.append(f"0 {'0' * len(fields.split()[1])}\t{path}\0")
+            elif fields.startswith(_GITLINK) and (git.folder / path / ".git").exists():
+                updates.append(f"{_GITLINK} {_nested_commit(git.at(path))}\t{path}\0")
+        if updates:
+            scratch.run("update-index", "-z", "--index-info", input="".join(updates))
+        return scratch.run("write-tree")
+
+
+def differences(git: Git, old: str, new: str) -> list[Difference]:
+    fields = git.names("diff-tree", "-r", "-z", "--no-renames", "--raw", old, new)
+    rows = ((header.split(), path) for header, path in zip(fields[::2], fields[1::2], strict=True))
+    return [Difference(status, mode, blob, path) for (_, mode, _, blob, status), path in rows]
+
+
+def with_byproducts(git: Git, byproducts: str | None, added: list[Difference]) -> str | None:
+    """The tree of by-products, with these files too."""
+    if not added:
+        return byproducts
+    with _scratch_index(git, copy=False) as scratch:
+        if byproducts:
+            scratch.run("read-tree", byproducts)
+        lines = "".join(f"{file.mode} {file.blob}\t{file.path}\0" for file in added)
+        scratch.run("update-index", "-z", "--index-info", input=lines)
+        return scratch.run("write-tree")
+
+
+def commit_tree(git: Git, tree: str, parents: list[str], message: str) -> str:
+    """Runs no hook and asks for no signature: saving work must not fail or wait."""
+    has_identity = git.ask("-c", "user.useConfigOnly=true", "var", "GIT_COMMITTER_IDENT") is not None
+    author = git if has_identity else git.using(**_OUR_IDENTITY)
+    return author.run(
+        "commit-tree", "--no-gpg-sign", tree, *(f"-p{parent}" for parent in parents), input=message
+    )
+
+
+def _nested_commit(git: Git) -> str:
+    """A commit for a submodule or nested repository as it stands. The same files give the same commit."""
+    head, tree = git.commit_of("HEAD"), snapshot(git)
+    if head and tree == git.run("rev-parse", "HEAD^{tree}"):
+        return head
+    when = git.run("log", "-1", "--no-show-signature", "--format=%ct") if head else "1000000000"
+    dated = git.using(GIT_AUTHOR_DATE=f"@{when} +0000", GIT_COMMITTER_DATE=f"@{when} +0000")
+    commit = commit_tree(dated, tree, [head] if head else [], "Uncommitted work, saved by Switchboard")
+    git.run("update-ref", f"refs/switchboard/saved/{commit[:12]}", commit)
+    return commit
+
+
+def _add_everything(scratch: Git, excluded: tuple[str, ...]) -> None:
+    # Exclusion keeps a secret such as .env out of git's object store altogether.
+    pathspec = "".join([".\0", *(f":(exclude,literal){name}\0" for name in excluded)])
+    options = ("-c", "core.safecrlf=false", "-c", "core.splitIndex=false", "-c", "core.fsmonitor=false")
+    add = (
+        *options,
+        "add",
+        "--all",
+        "--sparse",
+        "--ignore-errors",
+        "--pathspec-from-file=-",
+        "--pathspec-file-nul",
+    )
+    done = scratch.attempt(*add, input=pathspec)
+    errors = [line for line in os.fsdecode(done.stderr).splitlines() if line.startswith(("error:", "fatal:"))]
+    unborn = [
+        line.removeprefix("error: '").removesuffix("/' does not have a commit checked out") for line in errors
+    ]
+    if nested := [path for path in unborn if (scratch.folder / path / ".git").is_dir()]:
+        plain = Git(scratch.folder, {k: v for k, v in scratch.environment.items() if k != "GIT_INDEX_FILE"})
+        lines = "".join(f"{_GITLINK} {_nested_commit(plain.at(path))}\t{path}\0" for path in nested)
+        scratch.run("update-index", "-z", "--index-info", input=lines)
+    if errors := [line for line in errors if not any(f"'{path}/'" in line for path in nested)]:
+        raise GitError(f"git cannot read the files in {scratch.folder}: {' '.join(errors[:3])}")
+
+
+@contextmanager
+def _scratch_index(git: Git, *, copy: bool) -> Iterator[Git]:
+    top, index = git.run("rev-parse", "--show-cdup", "--git-path", "index").split("\n", 1)
+    if top:  # git climbed to a repository further up, which is not ours to write to
+        raise GitError(f"{git.folder} has lost its .git. The files are still there; copy them out by hand.")
+    with tempfile.TemporaryDirectory(prefix="switchboard-") as folder:
+        scratch = Path(folder, "index")
+        if copy and (git.folder / index).exists():
+            shutil.copy2(git.folder / index, scratch)  # with its time, by which git judges what it must reread
+        yield git.using(GIT_INDEX_FILE=str(scratch))

@@ -1,0 +1,27 @@
+import os
+import shutil
+import tempfile
+from pathlib import Path
+from unittest import mock
+
+import pytest
+from hypothesis import settings
+
+from support.world import World
+
+settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
+settings.load_profile("seeded")
+
+
+@pytest.fixture
+def world():
+    """A scratch HOME, PATH, state folder and project, with a real broker behind them."""
+    root = Path(tempfile.mkdtemp(prefix="sb-", dir="/tmp")).resolve()
+    made = World(root)
+    with mock.patch.dict(os.environ, made.environment, clear=True):
+        try:
+            yield made
+        finally:
+            log = made.tear_down()
+    shutil.rmtree(root, ignore_errors=True)
+    assert "Traceback" not in log, log

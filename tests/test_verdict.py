@@ -1,0 +1,146 @@
+"""An order runs to a verdict that rests on our own checks."""
+
+from pathlib import Path
+
+import pytest
+
+from switchboard_tui.core.errors import Refused
+from switchboard_tui.protocol import messages as m
+
+
+def test_passing_work_is_checked_closed_and_archived(world):
+    world.agent('hear(sys.argv[1]); write("fix.txt"); say("I fixed it")')
+    record = world.finish("Fix the crash", acceptance=["VERIFY: test -f fix.txt"], red_lines=["Keep the API"])
+
+    assert (record.state, record.verdict, record.attention) == ("closed", "PASS", None)
+    assert all(part in world.heard()[0] for part in ("Fix the crash", "Keep the API", "test -f fix.txt"))
+    assert record.result.evidence.tree == world.git("rev-parse", f"{record.workspace.branch}^{{tree}}")
+    assert not (world.project / "fix.txt").exists()
+    archive = Path(world.wait(record, "closed").data["archive"]).read_text()
+    for part in (
+        "Verdict: PASS",
+        "## What was done",
+        "fix.txt",
+        "I fixed it",
+        "## Evidence",
+        "## Risks",
+        "git merge",
+    ):
+        assert part in archive
+
+
+def test_a_claim_of_success_is_no_evidence(world):
+    world.agent('write("x"); say("All 4966 tests passed")')
+    record = world.finish(acceptance=["VERIFY: echo 7 failed; exit 1"])
+
+    assert (record.state, record.verdict, record.attention.kind) == ("idle", "PARTIAL", "verdict")
+    assert record.claim == "All 4966 tests passed"
+    assert "exit 1 (7 failed)" in record.result.reason
+    with pytest.raises(Refused, match="cannot be accepted while this fails"):
+        world.call(m.Accept(record.id))
+
+
+def test_checks_that_passed_already_do_not_pass_an_agent_that_changed_nothing(world):
+    world.agent('say("Done")')
+    record = world.finish(acceptance=["VERIFY: mkdir -p cache; date > cache/made-by-the-check"])
+    assert (record.verdict, record.result.evidence.changed) == ("PARTIAL", False)
+    assert world.call(m.Verify(record.id)).verdict == "PARTIAL"
+
+
+def test_a_review_may_pass_without_a_change(world):
+    world.agent('say("Looks fine")')
+    assert world.finish(mode="review", acceptance=["VERIFY: true"]).verdict == "PASS"
+
+
+def test_a_crash_is_blocked_even_when_the_checks_would_pass(world):
+    world.agent('write("half.txt"); say("boom"); sys.exit(3)')
+    record = world.finish(acceptance=["VERIFY: true"])
+
+    assert (record.state, record.verdict, record.exit_code) == ("failed", "BLOCKED", 3)
+    assert record.attention.summary == "the agent exited with code 3: boom"
+    assert world.git("show", f"{record.workspace.branch}:half.txt") == "work"
+
+
+def test_prose_waits_for_the_person_and_only_for_this_tree(world):
+    world.agent('write("x")')
+    record = world.finish(acceptance=["VERIFY: true", "The message names the file"])
+    assert record.verdict == "PARTIAL"
+
+    Path(record.workspace.path, "x").write_text("changed since")
+    with pytest.raises(Refused, match="changed since the checks"):
+        world.call(m.Accept(record.id))
+    world.call(m.Verify(record.id))
+    accepted = world.call(m.Accept(record.id))
+    assert (accepted.state, accepted.verdict) == ("closed", "PASS")
+
+
+def test_an_order_without_criteria_is_done_but_unverified(world):
+    world.agent('write("x")')
+    record = world.finish()
+    assert (record.verdict, record.result.label, record.attention) == (None, "done, unverified", None)
+
+
+def test_a_missing_deliverable_is_named(world):
+    world.agent('write("docs/a.md")')
+    record = world.finish(acceptance=["VERIFY: true"], deliverables=["docs/*.md", "REPORT.md"])
+    assert (record.verdict, record.result.reason) == ("PARTIAL", "not delivered: REPORT.md")
+
+
+def test_a_check_that_hangs_times_out_and_leaves_no_process(world):
+    from support.world import is_alive
+
+    world.configure(check_timeout=1)
+    world.agent('write("x")')
+    record = world.finish(acceptance=['VERIFY: sleep 600 & echo $! > "$SCRATCH/pid"; wait'])
+    assert "timed out" in record.result.reason
+    assert not is_alive(int((world.root / "pid").read_text()))
+
+
+def test_what_the_checks_leave_behind_stays_off_the_branch(world):
+    world.agent('write("fix.txt"); write("coverage.dat", "from the agent")')
+    record = world.finish(acceptance=["VERIFY: echo $RANDOM$$ > coverage.dat; touch cache.bin"])
+
+    assert record.verdict == "PASS"
+    assert record.saved.files == ("fix.txt",)
+    assert record.saved.byproducts == ("cache.bin", "coverage.dat")
+
+
+def test_a_check_that_rewrites_the_work_runs_again_on_the_result(world):
+    world.agent('write("README.md", "untidy")')
+    record = world.finish(acceptance=["VERIFY: grep -q untidy README.md && echo tidy > README.md"])
+    assert record.verdict == "PARTIAL"
+
+
+def test_a_message_runs_a_one_shot_agent_again_with_the_whole_order(world):
+    world.agent('hear(sys.argv[1]); write("fixed" if "Try harder" in sys.argv[1] else "wrong")')
+    record = world.finish("Mend the cart", acceptance=["VERIFY: test -f fixed"])
+    world.call(m.Send(record.id, "Try harder"))
+
+    assert world.call(m.AwaitOutcome(record.id)).verdict == "PASS"
+    assert "Mend the cart" in world.heard()[1]
+
+
+def test_a_verdict_is_dropped_when_the_files_change_after_it(world):
+    world.chat_agent('gate("go"); write("x")')
+    record = world.dispatch(acceptance=["VERIFY: test -f x"])
+    viewer = world.viewer(record)
+    world.release("go")
+    assert world.call(m.AwaitOutcome(record.id)).verdict == "PASS"
+
+    Path(record.workspace.path, "x").unlink()
+    viewer.close()
+    world.wait(record, "closed")
+    assert world.show(record).verdict == "PARTIAL"
+
+
+def test_orders_beyond_max_parallel_take_their_turn(world):
+    world.configure(max_parallel=1)
+    world.agent('gate("go"); write("x")')
+    first, second, third = (world.dispatch(acceptance=["VERIFY: true"]) for _ in range(3))
+    assert (second.state, third.state) == ("queued", "queued")
+    world.call(m.Resume(third.id))
+    world.wait(third, "started")
+    assert world.show(second).state == "queued"
+
+    world.release("go")
+    assert [world.call(m.AwaitOutcome(record.id)).verdict for record in (first, second, third)] == ["PASS"] * 3
