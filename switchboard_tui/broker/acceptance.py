@@ -44,7 +44,7 @@ def abandon(job: Job) -> None:
 
 def announce(job: Job, result: Result) -> None:
     record = job.record
-    record.result = result
+    record.result, job.was_reopened = result, False
     if record.attention is None or record.attention.kind in ("verdict", "error"):
         record.attention = (
             Attention("verdict", result.reason) if result.verdict in ("PARTIAL", "BLOCKED") else None

@@ -41,6 +41,7 @@ class Job:
         self.pty: Pty | None = None
         self.minder: psutil.Process | None = None
         self.phase: asyncio.Task[None] | None = None
+        self.was_reopened = False  # by the person, so an earlier PASS does not close it again
         self.tracker = Tracker(self)
         self.courier = Courier(self)
         self.watchdog = Watchdog(self)

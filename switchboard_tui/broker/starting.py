@@ -62,7 +62,7 @@ def why_no_resume(job: Job) -> str | None:
 def reopen(job: Job) -> None:
     record = job.record
     record.ending = record.ended_at = record.attention = record.exit_code = None
-    record.dismissed = False
+    record.dismissed, job.was_reopened = False, True
     if why_no_resume(job):
         for message in record.messages:
             if message.is_order:

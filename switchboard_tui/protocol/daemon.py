@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import fcntl
 import os
+import signal
 import socket
 import sys
 import time
@@ -85,8 +86,7 @@ def start(home: Home, daemon: Daemon) -> bool:
                 pass_fds=fds,
                 start_new_session=True,
             )
-        os.waitpid(process.pid, 0)
-        process.returncode = 0
+        process.wait()
     return True
 
 
@@ -103,6 +103,7 @@ def take_over() -> tuple[Home, socket.socket]:
     """The daemon's side of `start`. It forks, so that it is no child of whoever started it."""
     if os.fork():
         os._exit(0)
+    signal.signal(signal.SIGCHLD, signal.SIG_DFL)  # inherited as ignored, it would hide every exit code
     config, state, listener, lock = sys.argv[1:]
     for fd in (listener, lock):
         os.set_inheritable(int(fd), False)

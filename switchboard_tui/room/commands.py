@@ -184,7 +184,7 @@ class Commands:
         await self.quit("demo")
 
     async def quit(self, then: str | None = None) -> None:
-        await (await self._room.form()).keep_draft(only_if_unsent=True)
+        await (await self._room.form()).keep_draft(only_if_changed=True)
         self._room.exit(then)
 
     async def _start(self, fields: dict[str, Any], **options: bool) -> Supervisor:

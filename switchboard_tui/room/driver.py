@@ -17,6 +17,7 @@ from textual.message import Message
 
 from switchboard_tui.room.tty import write_all
 
+_SYMBOLS = {"underscore": "_", "at": "@", "minus": "-", "plus": "+"}  # which Textual cannot look up
 _ESCAPE_WAIT = 0.02  # for the rest of a sequence that a slow link has split
 _PASTE_START, _PASTE_END = "\x1b[200~", "\x1b[201~"
 _TOKEN = re.compile(r"\x1b\[[0-?]*[ -/]*[@-~]|\x1bO[@-~]|\x1b[^\[O\x1b]|\x1b(?=\x1b)|[^\x1b]")
@@ -30,7 +31,7 @@ def key_name(event: events.Key) -> str:
     if event.is_printable and event.character and not event.key.startswith(("alt+", "ctrl+")):
         return "space" if event.character == " " else event.character
     prefix, plus, last = event.key.rpartition("+")
-    character = key_to_character(last)
+    character = _SYMBOLS.get(last) or key_to_character(last)
     return prefix + plus + (character if character and character.isprintable() and character != " " else last)
 
 

@@ -43,6 +43,7 @@ class Form(VerticalScroll, can_focus=False, inherit_bindings=False):
         self._preview: Preview | None = None
         self._refusal: list[Problem] = []
         self._was_refused = False
+        self._kept: dict[str, str] | None = None
         self._pause: Timer | None = None
 
     @property
@@ -60,7 +61,7 @@ class Form(VerticalScroll, can_focus=False, inherit_bindings=False):
         await self._add_fields([*_MAIN])
 
     def load(self, draft: dict[str, str]) -> None:
-        self._values = dict(draft)
+        self._values, self._kept = dict(draft), {}
         if not self.room.board.in_git:
             self._values.setdefault("workspace", "in-place")
         self._refusal, self._was_refused = [], False
@@ -128,17 +129,16 @@ class Form(VerticalScroll, can_focus=False, inherit_bindings=False):
     def ask_broker(self) -> None:
         self.run_worker(cast("WorkType[None]", self.keep_draft), group="draft", exclusive=True)
 
-    async def keep_draft(self, *, only_if_unsent: bool = False) -> None:
-        if only_if_unsent and not self._pause:
+    async def keep_draft(self, *, only_if_changed: bool = False) -> None:
+        # Before the stored draft has arrived, sending this one would erase it.
+        if self._kept is None or (only_if_changed and self._kept == self.values):
             return
-        if self._pause:
-            self._pause.stop()
-        self._pause = None
+        values = self.values
         try:
-            self._preview = await self.room.link.call(Draft(self.room.folder, self.values), Preview)
+            self._preview = await self.room.link.call(Draft(self.room.folder, values), Preview)
         except Refused:
             return
-        self._refusal = []
+        self._kept, self._refusal = values, []
         self.room.board.has_agents = bool(self._preview.routes) or not any(
             p.field == "route" for p in self._preview.problems
         )

@@ -9,6 +9,7 @@ import pexpect
 
 from switchboard_tui.terminal.emulator import Emulator
 
+PATIENCE = float(os.environ.get("PATIENCE", 60))
 ENTER, ESCAPE, TAB, BACKSPACE = "\r", "\x1b[27u", "\t", "\x7f"
 
 
@@ -49,7 +50,7 @@ class Console:
         self.screen.feed(data)
         return bool(data)
 
-    def expect(self, *wanted, absent=(), timeout=45):
+    def expect(self, *wanted, absent=(), timeout=PATIENCE):
         """Reads until the screen holds every text, pattern or condition in `wanted`."""
 
         def holds(one):
@@ -72,7 +73,7 @@ class Console:
         self.send(f"\x1b[<{code};{x + 1};{y + 1}{'m' if release else 'M'}")
 
     def exit_code(self):
-        while self.read(45):
+        while self.read(PATIENCE):
             pass
         return self.child.wait()
 

@@ -22,10 +22,9 @@ from switchboard_tui.protocol import daemon
 from switchboard_tui.protocol import messages as m
 from switchboard_tui.protocol.client import Client, stop_broker
 
-from support.console import Console
+from support.console import PATIENCE, Console
 
 PROGRAM = os.environ.get("SWITCHBOARD_UNDER_TEST") or str(Path(sys.executable).with_name("switchboard"))
-PATIENCE = float(os.environ.get("PATIENCE", 60))
 # PATH holds these and nothing else, so that no real agent on this machine can be found.
 _TOOLS = (
     "git sh bash env cat sleep touch test true false mkdir rm grep sed head tail ls cp mv printf chmod ln uname"

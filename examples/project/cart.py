@@ -1,0 +1,2 @@
+def average(prices: list[float]) -> float:
+    return sum(prices) / len(prices)

@@ -1,0 +1,49 @@
+import json
+import os
+import shutil
+import socket
+from pathlib import Path
+
+import pytest
+
+from support.scripted_model import ScriptedModel
+
+INSTALLED = Path(__file__).parents[2] / ".agents/node_modules/.bin"
+KEY = "made-up-key-for-the-scripted-model"
+CART = {
+    ".gitignore": "__pycache__/\n",
+    "cart.py": "def average(prices):\n    return sum(prices) / len(prices)\n",
+    "test_cart.py": "import cart\n\nassert cart.average([]) == 0\n",
+}
+_NODE = shutil.which("node")
+
+
+@pytest.fixture
+def model(world):
+    assert [name for _, name in socket.if_nameindex()] == ["lo"], "run these through `make test-agents`"
+    (world.bin / "node").symlink_to(_NODE)
+    world.commit(CART)
+    server = ScriptedModel()
+    yield server
+    server.shutdown()
+
+
+def _install(world, name, **variables):
+    (world.bin / name).symlink_to((INSTALLED / name).resolve())
+    world.environment |= variables | {"SHELL": str(world.bin / "bash")}
+    os.environ.update(world.environment)
+
+
+@pytest.fixture
+def claude(world, model):
+    """Real Claude Code, logged in with a made-up key, in a project that it trusts."""
+    quiet = ("CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC", "DISABLE_TELEMETRY", "DISABLE_ERROR_REPORTING")
+    quiet += ("DISABLE_AUTOUPDATER", "CLAUDE_CODE_DISABLE_OFFICIAL_MARKETPLACE_AUTOINSTALL")
+    _install(world, "claude", ANTHROPIC_API_KEY=KEY, ANTHROPIC_BASE_URL=model.url, **dict.fromkeys(quiet, "1"))
+    state = {
+        "hasCompletedOnboarding": True,
+        "customApiKeyResponses": {"approved": [KEY[-20:]], "rejected": []},
+        "projects": {str(world.project): {"hasTrustDialogAccepted": True}},
+    }
+    world.write({".claude.json": json.dumps(state)}, cwd=world.root / "home")
+    return "claude"
