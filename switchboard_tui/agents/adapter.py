@@ -16,7 +16,7 @@ from switchboard_tui.core.picture import Row
 from switchboard_tui.core.profile import Profile
 from switchboard_tui.core.supervisor import Conversation
 
-_PLACEHOLDER = re.compile(r"\{(prompt|prompt_file|model|session)\}")
+_PLACEHOLDER = re.compile(r"\{(prompt|prompt_file|model|effort|session)\}")
 _PATTERN_LINES = 12  # patterns see the foot of the screen, since old output above it would match for ever
 
 
@@ -58,11 +58,14 @@ class Adapter:
             "prompt": launch.prompt or "",
             "prompt_file": str(launch.prompt_file) if launch.prompt else "",
             "model": self.model(launch.order),
+            "effort": launch.order.effort,
             "session": launch.conversation.id,
         }
         argv: list[str] = []
         for argument in template:
-            if all(values[name] for name in _PLACEHOLDER.findall(argument)) or not re.fullmatch(
+            if argument == "{authority}":
+                argv += self.profile.authority.get(launch.order.authority, [])
+            elif all(values[name] for name in _PLACEHOLDER.findall(argument)) or not re.fullmatch(
                 r"(-\S*=)?\{\w+\}", argument
             ):
                 argv.append(_PLACEHOLDER.sub(lambda match: values[match[1]], argument))

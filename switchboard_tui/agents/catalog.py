@@ -33,8 +33,8 @@ _SESSION_VARIABLES = frozenset(
 
 @cache
 def _built_in() -> dict[str, dict[str, Any]]:
-    tables = tomllib.loads(Path(__file__).with_name("profiles.toml").read_text("utf-8"))
-    return {name: read_profile(name, table)[0] for name, table in tables.items()}
+    files = sorted(Path(__file__).with_name("profiles").glob("*.toml"))
+    return {file.stem: read_profile(file.stem, tomllib.loads(file.read_text("utf-8")))[0] for file in files}
 
 
 def profiles(settings: Settings) -> dict[str, Profile]:

@@ -53,7 +53,12 @@ def settle_stale(job: Job) -> None:
 
 def close_if_passed(job: Job) -> None:
     record = job.record
-    if job.was_reopened or record.verdict != "PASS" or record.state not in (State.IDLE, State.UNKNOWN) or job.courier.has_pending:
+    if (
+        job.was_reopened
+        or record.verdict != "PASS"
+        or record.state not in (State.IDLE, State.UNKNOWN)
+        or job.courier.has_pending
+    ):
         return
     if job.is_running and (job.has_typist or job.courier.has_draft()):
         if not record.activity:

@@ -173,4 +173,8 @@ def _command(
         "COLORTERM": "truecolor",
         "SWITCHBOARD_PROMPT_FILE": str(prompt_file),
     }
-    return [program, *command.argv[1:]], environment | command.environment, command.takes_prompt
+    return (
+        [program, *command.argv[1:]],
+        environment | record.profile.environment | command.environment,
+        command.takes_prompt,
+    )

@@ -9,6 +9,7 @@ from typing import Annotated, Any
 from msgspec import Struct
 
 from switchboard_tui.core.errors import Problem
+from switchboard_tui.core.order import Authority
 from switchboard_tui.core.tables import about, read_table
 
 Patterns = Annotated[tuple[str, ...], about("a list of regular expressions")]
@@ -22,6 +23,13 @@ class Profile(Struct, frozen=True, kw_only=True):
     title: Annotated[str, about("the name to show")] = ""
     adapter: Annotated[str, about("the name of a built-in agent whose signals this program shares")] = ""
     models: Annotated[dict[str, str], about('a table from tier to model, such as { cheap = "small" }')] = {}
+    authority: Annotated[
+        dict[Authority, list[str]],
+        about('a table from authority to arguments, such as { bypass = ["--yolo"] }'),
+    ] = {}
+    environment: Annotated[dict[str, str], about('a table of variables, such as { NO_UPDATE = "1" }')] = {}
+    tested: Annotated[str, about("the version that this profile was checked against")] = ""
+    verified: Annotated[str, about("text that says what was checked")] = ""
     working: Patterns = ()
     idle: Patterns = ()
     waiting: Patterns = ()

@@ -35,7 +35,8 @@ class Client:
         self.pushed: deque[Incoming] = deque()
         self._splitter = wire.Splitter()
         self._calls = 0
-        self._write(wire.hello())
+        with suppress(Disconnected):  # a broker that is just dying shows itself at the first call
+            self._write(wire.hello())
 
     def tell(self, request: Request) -> None:
         self._write(wire.encode_request(0, request))

@@ -13,7 +13,7 @@ import tty
 from switchboard_tui.core.errors import BadInput, Disconnected, Refused
 from switchboard_tui.core.supervisor import Supervisor
 from switchboard_tui.home import Home
-from switchboard_tui.protocol.client import Client
+from switchboard_tui.protocol.client import Client, lost_broker
 from switchboard_tui.protocol.messages import Goodbye, Output, RawInput, Show, View, WindowClosed
 from switchboard_tui.room.keymap import Keymap, split_key
 from switchboard_tui.room.tty import write_all
@@ -22,6 +22,7 @@ _MODES_OFF = (
     b"\x1b[<99u\x1b[?1049l\x1b[<99u\x1b[>4m\x1b[?1;66;1000;1002;1003;1004;1006;1016;2004;2026;2031;2048l"
     b"\x1b[r\x1b[0m\x1b[0 q\x1b[?7;25h\x1b[999H\r\n"
 )
+_ATTEMPTS = 20  # restarts of the broker that one attachment outlasts
 _MODIFIER_BITS = {"shift": 1, "alt": 2, "ctrl": 4, "super": 8}
 _FUNCTION_KEYS = dict(
     enumerate(["OP", "OQ", "OR", "OS", *(f"[{n}~" for n in (15, 17, 18, 19, 20, 21, 23, 24))], 1)
@@ -67,13 +68,14 @@ def attach(home: Home, supervisor_id: str, keymap: Keymap) -> str:
     try:
         tty.setraw(0, termios.TCSADRAIN)
         write_all(b"\x1b[?25h\x1b[?7h")
-        while True:
+        for attempts_left in range(_ATTEMPTS, -1, -1):
             try:
                 return _relay(client, record.id, leave_pattern(keymap.keys["leave"]), resized)
             except Disconnected:
-                client.close()
-                client = Client(home)
-                client.call(Show(record.id), Supervisor)
+                if attempts_left:
+                    client.close()
+                    client = Client(home)
+        raise lost_broker(home)
     finally:
         client.close()
         signal.signal(signal.SIGWINCH, previous_handler)
@@ -87,6 +89,7 @@ def _relay(client: Client, supervisor_id: str, leave: re.Pattern[bytes], resized
     def view() -> None:
         client.tell(View(supervisor_id, *os.get_terminal_size(1), raw=True, typing=True))
 
+    client.call(Show(supervisor_id), Supervisor)  # a new broker may not have loaded it yet
     view()
     while True:
         ready = select.select([0, client.socket.fileno(), resized], [], [])[0]
