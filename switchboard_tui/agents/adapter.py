@@ -12,11 +12,15 @@ from msgspec import Struct
 from switchboard_tui.agents.dialogs import find_dialog
 from switchboard_tui.agents.signals import Activity, Signal, parse_status, waiting
 from switchboard_tui.core.order import Order
+from switchboard_tui.core.outage import Outage, classify
 from switchboard_tui.core.picture import Row
 from switchboard_tui.core.profile import Profile
-from switchboard_tui.core.supervisor import Conversation
+from switchboard_tui.core.supervisor import Conversation, Usage
+from switchboard_tui.core.text import squeezed
 
 _PLACEHOLDER = re.compile(r"\{(prompt|prompt_file|model|effort|session)\}")
+_LOGIN_NOTICE = r"(?i)^\W{0,4}((api )?error\W+)?(401\b|invalid api key|not logged in|authentication failed)"
+_QUOTA_NOTICE = r"(?i)^\W{0,4}((api )?error\W+)?(you.ve (hit|reached) your [\w -]*limit|[\w -]{0,20}(usage|hour|weekly) limit reached|quota exceeded)"
 _PATTERN_LINES = 12  # patterns see the foot of the screen, since old output above it would match for ever
 
 
@@ -29,6 +33,9 @@ class Launch(Struct, kw_only=True):
     conversation: Conversation
     resume: bool
     hook: list[str]
+    program: str
+    project: str
+    git_folders: list[str]
     environment: Mapping[str, str]
 
 
@@ -39,8 +46,6 @@ class Command(Struct):
 
 
 class Adapter:
-    confirms_prompts = False
-    """It reports the text of each prompt that it takes."""
     enter_delay = 0.25
     """Seconds of quiet between a paste and Enter. Sooner, many programs read Enter as part of the paste."""
     shows_input_box = False
@@ -83,6 +88,38 @@ class Adapter:
 
     def read_hook(self, call: dict[str, Any]) -> list[Signal]:
         return []
+
+    def denial(self, reason: str) -> dict[str, Any]:
+        """The hook's answer that stops a tool call."""
+        return {}
+
+    def decision(self, hook_call: dict[str, Any], *, approve: bool, text: str = "") -> dict[str, Any] | None:
+        """The hook's answer to the agent's own request, where it takes one."""
+        return None
+
+    def own_folders(self, environment: Mapping[str, str], folder: Path) -> list[str]:
+        """Where it may write outside the workspace: its plans and notes."""
+        return []
+
+    def is_same_prompt(self, sent: str, taken: str) -> bool:
+        return squeezed("".join(self.pieces(sent))) == squeezed(taken)
+
+    def read_usage(self, conversation: Conversation) -> Usage | None:
+        """It blocks."""
+        return None
+
+    def explain(self, error: Activity, conversation: Conversation | None) -> Activity:
+        """An error with its words and its type, a moment after the agent reported it."""
+        return Activity("error", error.summary, outage=error.outage or classify(error.summary))
+
+    def outage_patterns(self, *, has_failed: bool) -> dict[Outage, tuple[str, ...]]:
+        """What shows an outage at the foot of its screen. Stopping it takes more proof than waiting does."""
+        if self.profile.has_hooks:
+            return {"login": self.profile.login, "quota": self.profile.quota}
+        return {
+            "login": self.profile.login + ((_LOGIN_NOTICE,) if has_failed else ()),
+            "quota": (*self.profile.quota, _QUOTA_NOTICE),
+        }
 
     def read_status(self, report: bytes) -> Activity | None:
         fields = parse_status(report)

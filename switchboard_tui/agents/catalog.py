@@ -12,11 +12,13 @@ from typing import Any
 
 from switchboard_tui.agents.adapter import Adapter
 from switchboard_tui.agents.claude import Claude
+from switchboard_tui.agents.codex import Codex
+from switchboard_tui.agents.gemini import Gemini
 from switchboard_tui.core.errors import BadInput, Problem
 from switchboard_tui.core.profile import Profile, read_profile
 from switchboard_tui.core.settings import Settings
 
-_ADAPTERS: dict[str, type[Adapter]] = {"": Adapter, "claude": Claude}
+_ADAPTERS: dict[str, type[Adapter]] = {"": Adapter, "claude": Claude, "codex": Codex, "gemini": Gemini}
 
 # Set by an agent for its own children, or able to silence our hooks. A new agent must inherit none of them.
 _SESSION_VARIABLES = frozenset(
@@ -34,6 +36,7 @@ _SESSION_VARIABLES = frozenset(
 @cache
 def _built_in() -> dict[str, dict[str, Any]]:
     files = sorted(Path(__file__).with_name("profiles").glob("*.toml"))
+    files.sort(key=lambda file: file.stem not in _ADAPTERS)  # the first one installed is the default route
     return {file.stem: read_profile(file.stem, tomllib.loads(file.read_text("utf-8")))[0] for file in files}
 
 

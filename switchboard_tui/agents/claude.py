@@ -9,11 +9,14 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
-from switchboard_tui.agents.adapter import Adapter, Command, Launch
-from switchboard_tui.agents.dialogs import find_dialog
-from switchboard_tui.agents.signals import Activity, PromptTaken, Said, Signal, ToolEnded, ToolStarted, waiting
+from switchboard_tui import hook
+from switchboard_tui.agents import transcripts
+from switchboard_tui.agents.adapter import Command, Launch
+from switchboard_tui.agents.hooks import ClaudeStyleHooks, read_tool_call
+from switchboard_tui.agents.signals import Activity, Asked, Signal
+from switchboard_tui.core.outage import Outage
 from switchboard_tui.core.picture import Attribute, Row, unpack_look
-from switchboard_tui.core.supervisor import Conversation
+from switchboard_tui.core.supervisor import Conversation, Usage
 from switchboard_tui.core.text import one_line
 
 _EVENTS = (
@@ -21,15 +24,18 @@ _EVENTS = (
     "Stop", "StopFailure",
 )  # fmt: skip
 _MODES = {"read-only": "dontAsk", "edit": "acceptEdits", "auto": "auto", "bypass": "bypassPermissions"}
-_BASH_TIMEOUT_MS = 120_000
+_OUTAGES: dict[str, Outage] = {
+    "authentication_failed": "login",
+    "rate_limit": "quota",
+    "billing_error": "quota",
+}
+_INPUT_COUNTS = ("input_tokens", "cache_creation_input_tokens", "cache_read_input_tokens")
 _PASTE_CHARACTERS = 300  # about 800 UTF-16 units, or four lines, make a paste "pasted content"
 
 
-class Claude(Adapter):
-    confirms_prompts = True
-    shows_input_box = True
+class Claude(ClaudeStyleHooks):
     enter_delay = 0.05
-    commands_have_own_session = True
+    quiet_seconds = 120
 
     def command(self, launch: Launch) -> Command:
         order = launch.order
@@ -58,68 +64,67 @@ class Claude(Adapter):
         return Command(argv, True, {inline: launch.environment.get(inline, "1")})
 
     def _settings(self, launch: Launch) -> dict[str, Any]:
-        hook = shlex.join(launch.hook)
         # Exit 2 blocks whatever the hook was about. That is right for a tool call, and for nothing else.
-        commands = {event: f"{hook} || exit {2 if event == 'PreToolUse' else 0}" for event in _EVENTS}
+        def entry(event: str) -> dict[str, Any]:
+            line = f"{shlex.join(launch.hook)} || exit {2 if event == 'PreToolUse' else 0}"
+            return {"hooks": [{"type": "command", "command": line, "timeout": hook.AGENT_PATIENCE}]}
+
         allowed = [f"Bash({command}:*)" for command in launch.order.allow]
         return {
-            "hooks": {
-                event: [{"hooks": [{"type": "command", "command": line}]}] for event, line in commands.items()
-            },
+            "hooks": {event: [entry(event)] for event in _EVENTS},
             "disableAllHooks": False,  # or a project's settings could switch ours off
             "permissions": {"allow": allowed + [f"Bash({command})" for command in launch.order.checks]},
-        }
+        } | ({"skipDangerousModePermissionPrompt": True} if launch.order.authority == "bypass" else {})
 
     def why_no_resume(self, conversation: Conversation, environment: Mapping[str, str]) -> str | None:
-        folder = Path(
-            environment.get("CLAUDE_CONFIG_DIR") or Path(environment.get("HOME", "/"), ".claude"), "projects"
-        )
+        folder = _config_folder(environment) / "projects"
         if any(folder.glob(f"*/{conversation.id}.jsonl")):
             return None
         return f"Claude Code's transcript {conversation.id} is not in {folder}"
 
-    def read_status(self, report: bytes) -> Activity | None:
-        activity = super().read_status(report)
-        # It reports `done` for a finished turn, so `idle` after work means Esc.
-        return Activity("interrupted") if activity and activity.state == "idle" else activity
+    def own_folders(self, environment: Mapping[str, str], folder: Path) -> list[str]:
+        return [str(_config_folder(environment) / name) for name in ("plans", "projects")]
 
     def read_hook(self, call: dict[str, Any]) -> list[Signal]:
-        signals: list[Signal] = []
-        if "agent_id" not in call:
-            signals.append(Conversation(call["session_id"], call.get("transcript_path")))
-        # Hooks miss Esc and some dialogs, so they set the state only for a version that sends no reports.
-        fallback: Activity | None = None
-        match call["hook_event_name"]:
-            case "SessionStart" if call.get("source") != "compact":
-                fallback = Activity("interrupted")
-            case "UserPromptSubmit":
-                signals.append(PromptTaken(call["prompt"]))
-                fallback = Activity("working")
-            case "PreToolUse":
-                quiet = (
-                    call["tool_input"].get("timeout", _BASH_TIMEOUT_MS) / 1000
-                    if call["tool_name"] == "Bash"
-                    else 0
-                )
-                signals.append(ToolStarted(call["tool_use_id"], _describe(call), quiet))
-                fallback = Activity("working")
-            case "PermissionRequest":
-                fallback = waiting(
-                    "question" if call["tool_name"] == "AskUserQuestion" else "permission", _describe(call)
-                )
-            case "PostToolUse" | "PostToolUseFailure":
-                signals.append(ToolEnded(call["tool_use_id"]))
-                fallback = Activity("working")
-            case "Stop":
-                signals.append(Said(call.get("last_assistant_message") or ""))
-                fallback = None if call.get("background_tasks") else Activity("done")
-            case "StopFailure":
-                signals.append(Activity("error", one_line(call.get("last_assistant_message") or call["error"])))
-        return [*signals, fallback] if fallback and not self.reports_status else signals
+        signals = super().read_hook(call)
+        if call["hook_event_name"] == "StopFailure":
+            words = one_line(call.get("last_assistant_message") or call["error"], 400)
+            signals.append(Activity("error", words, outage=_OUTAGES.get(call["error"])))
+        return signals
 
-    def read_screen(self, screen: str, title: str, *, quiet: bool, has_worked: bool) -> Activity | None:
-        dialog = find_dialog(screen, before_any_work=not has_worked) if quiet else None
-        return waiting("dialog", dialog) if dialog else None
+    def read_request(self, call: dict[str, Any]) -> Asked:
+        questions = call["tool_input"]["questions"] if call["tool_name"] == "AskUserQuestion" else []
+        options = [option["label"] for option in questions[0].get("options", ())] if len(questions) == 1 else []
+        return Asked(
+            read_tool_call(call), " ".join(one["question"] for one in questions), tuple(options), by_hook=True
+        )
+
+    def decision(self, hook_call: dict[str, Any], *, approve: bool, text: str = "") -> dict[str, Any] | None:
+        answer: Any = super().decision(hook_call, approve=approve, text=text)
+        if approve and hook_call["tool_name"] == "AskUserQuestion":
+            answers = {one["question"]: text for one in hook_call["tool_input"]["questions"]}
+            answer["hookSpecificOutput"]["decision"]["updatedInput"] = hook_call["tool_input"] | {
+                "answers": answers
+            }
+        return dict(answer)
+
+    def read_usage(self, conversation: Conversation) -> Usage | None:
+        path = Path(conversation.transcript or "/none")
+        files = [*path.with_suffix("").glob("subagents/*.jsonl"), path]
+        # Each block of an answer has a row of its own, which repeats the whole usage.
+        answers = {
+            row["message"]["id"]: row["message"]
+            for file in files
+            for row in transcripts.rows(str(file), b'"usage"')
+            if row.get("type") == "assistant" and not row.get("isApiErrorMessage")
+        }
+        counts = [answer["usage"] for answer in answers.values()]
+        taken = sum(count.get(name) or 0 for count in counts for name in _INPUT_COUNTS)
+        return (
+            Usage(taken, sum(count["output_tokens"] for count in counts), [*answers.values()][-1]["model"])
+            if counts
+            else None
+        )
 
     def draft(self, rows: list[Row]) -> str | None:
         lines = ["".join(text for text, _ in row) for row in rows]
@@ -143,11 +148,5 @@ def _is_hint(row: Row, look: int) -> bool:
     return Attribute.FAINT in attributes or (has_hint and Attribute.INVERSE in attributes)
 
 
-def _describe(call: dict[str, Any]) -> str:
-    given = call["tool_input"]
-    if call["tool_name"] == "AskUserQuestion":
-        return " ".join(question["question"] for question in given["questions"])
-    subject = next(
-        (given[key] for key in ("command", "file_path", "url", "pattern", "description") if key in given), ""
-    )
-    return one_line(f"{call['tool_name']}: {subject}" if subject else call["tool_name"], 500)
+def _config_folder(environment: Mapping[str, str]) -> Path:
+    return Path(environment.get("CLAUDE_CONFIG_DIR") or Path(environment.get("HOME", "/"), ".claude"))

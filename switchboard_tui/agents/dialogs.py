@@ -3,12 +3,18 @@
 from __future__ import annotations
 
 import re
+from typing import NamedTuple
 
 _LOOKED_AT = 16
 _FRAME = " \t│┃║|╭╮╰╯─━╌┌┐└┘"
+_POINTERS = "❯›>●▶→*"
 _OPTION = re.compile(r"([❯›>●▶→*]\s*)?[(\[]?\d{1,2}[.)\]、]\s*\S")
 _YES_OR_NO = re.compile(r"[(\[]\s*y(es)?\s*/\s*no?\s*[)\]]\W*$|(password|passphrase)[^:\n]*:$", re.IGNORECASE)
 _FOOTER = re.compile(r"enter to (confirm|select|continue)|press (enter|any key)|按回车", re.IGNORECASE)
+_NUMBERED = re.compile(rf"([{_POINTERS}]\s*)?[(\[]?(\d{{1,2}})[.)\]、]\s*(\S.*)")
+_YES = re.compile(r"(yes|allow|approve|accept|proceed|continue|trust|ok)\b|是|允许|同意|确认", re.IGNORECASE)
+_NO = re.compile(r"(no|deny|reject|cancel|don.t|do not)\b|否|拒绝|取消", re.IGNORECASE)
+_LASTING = re.compile(r"always|session|ask again|all |parent|future|upgrade|始终|总是", re.IGNORECASE)
 _CHOOSE = re.compile(r"\b(choose|choice|select|option)\b|请选择", re.IGNORECASE)
 
 
@@ -29,7 +35,56 @@ def find_dialog(screen: str, *, before_any_work: bool) -> str | None:
         prompted = options[-1][0] < len(lines) - 1 and _CHOOSE.search(lines[-1])
         if has_footer or asked or pointed or prompted or before_any_work:
             heading = questions[-1:] or lines[max(0, first - 1) : first]
-            return " ".join([*heading, *(lines[index] for index, _ in options)])
+            return " ".join([*heading, *(lines[index].lstrip(_POINTERS + " ") for index, _ in options)])
     if has_footer:
         return " ".join(questions[-1:] or lines[-6:])
     return None
+
+
+class Menu(NamedTuple):
+    options: tuple[str, ...]
+    pointed: int | None = None  # None when it is answered by typing
+    typed: tuple[str, ...] = ()  # what to type for each option
+
+
+def find_menu(screen: str) -> Menu | None:
+    """The choices of a dialog that is known to be open."""
+    framed = [
+        line
+        for raw in screen.splitlines()
+        if (line := re.sub(r"^[│┃║]|[│┃║]\s*$", " ", raw).rstrip()).strip(_FRAME)
+    ]
+    lines = [line.strip() for line in framed[-_LOOKED_AT:]]
+    if lines and re.search(r"[(\[]\s*y(es)?\s*/\s*no?\s*[)\]]\W*$", lines[-1], re.IGNORECASE):
+        return Menu(("Yes", "No"), typed=("y", "n"))
+    numbered: list[re.Match[str]] = []
+    for match in filter(None, map(_NUMBERED.fullmatch, lines)):
+        numbered = [match] if match[2] == "1" else [*numbered, match]
+    if len(numbered) > 1:
+        pointed = next((place for place, match in enumerate(numbered) if match[1]), None)
+        return Menu(tuple(match[3] for match in numbered), pointed, tuple(match[2] for match in numbered))
+    # With no numbers, the options are the lines around the pointer whose text starts in the same column.
+    framed = framed[-_LOOKED_AT:]
+    at = max((place for place, line in enumerate(lines) if line[0] in "❯›▶"), default=None)
+    if at is None:
+        return None
+    columns = [len(line) - len(line.lstrip(" ❯›▶")) for line in framed]
+    first, last = at, at
+    while first and columns[first - 1] == columns[at]:
+        first -= 1
+    while last + 1 < len(lines) and columns[last + 1] == columns[at] and not _FOOTER.search(lines[last + 1]):
+        last += 1
+    return (
+        Menu(tuple(line.lstrip(" ❯›▶") for line in lines[first : last + 1]), at - first)
+        if last > first
+        else None
+    )
+
+
+def option_for(options: tuple[str, ...], *, approve: bool) -> int | None:
+    """The plain yes or the plain no among them: never one that widens what is allowed, or spends money."""
+    wanted = _YES if approve else _NO
+    return next(
+        (place for place, option in enumerate(options) if wanted.match(option) and not _LASTING.search(option)),
+        None,
+    )

@@ -8,8 +8,11 @@ from typing import Literal
 
 from msgspec import Struct
 
-from switchboard_tui.core.supervisor import Attention, Conversation
+from switchboard_tui.core.attention import Attention
+from switchboard_tui.core.outage import Outage
+from switchboard_tui.core.supervisor import Conversation
 from switchboard_tui.core.text import one_line
+from switchboard_tui.core.tool_call import ToolCall
 
 STATUS_PREFIX = b"7501;"
 STATUS_QUERY = b"7501;?"
@@ -21,6 +24,7 @@ class Activity(Struct, frozen=True):
     state: Literal["working", "waiting", "idle", "done", "interrupted", "error", "unknown"]
     summary: str = ""
     attention: Attention | None = None
+    outage: Outage | None = None  # the type of an error
 
 
 class PromptTaken(Struct, frozen=True):
@@ -32,16 +36,23 @@ class Said(Struct, frozen=True):
 
 
 class ToolStarted(Struct, frozen=True):
-    id: str
-    summary: str
-    timeout: float  # how long it may stay quiet
+    call: ToolCall
 
 
 class ToolEnded(Struct, frozen=True):
-    id: str
+    call: ToolCall
 
 
-Signal = Activity | PromptTaken | Said | ToolStarted | ToolEnded | Conversation
+class Asked(Struct, frozen=True):
+    """The agent is opening a dialog of its own, about this call."""
+
+    call: ToolCall
+    question: str = ""  # empty when it asks for permission
+    options: tuple[str, ...] = ()
+    by_hook: bool = False  # the hook's answer closes the dialog; otherwise keys do
+
+
+Signal = Activity | PromptTaken | Said | ToolStarted | ToolEnded | Asked | Conversation
 
 
 def waiting(kind: Literal["permission", "question", "dialog"], summary: str) -> Activity:

@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
+import asyncio
 import os
+from contextlib import suppress
 from functools import partial
 from glob import iglob
 from typing import TYPE_CHECKING
@@ -11,10 +13,11 @@ from msgspec import structs, to_builtins
 
 from switchboard_tui.broker import closing
 from switchboard_tui.broker.commands import run_command
+from switchboard_tui.core.attention import Attention
 from switchboard_tui.core.errors import Refused
 from switchboard_tui.core.events import Kind
 from switchboard_tui.core.lifecycle import State
-from switchboard_tui.core.supervisor import Attention, Supervisor
+from switchboard_tui.core.supervisor import Supervisor
 from switchboard_tui.core.text import one_line
 from switchboard_tui.core.verdict import CheckRun, Evidence, Result, failures, judge
 from switchboard_tui.workspace.git import Git
@@ -70,16 +73,30 @@ async def is_current(job: Job) -> bool:
 
 async def collect(job: Job) -> Result:
     try:
-        return judge(job.record.order, await _gather(job))
+        evidence = await _gather(job)
+        await count_tokens(job)
+        if (crossing := job.record.crossing) and crossing.certain:
+            return Result("BLOCKED", crossing.summary, evidence)
+        return judge(job.record.order, evidence)
     except Refused as error:
         return Result("BLOCKED", f"the result cannot be checked. {error}")
     finally:
         job.show_activity("")
 
 
+async def count_tokens(job: Job) -> None:
+    if (conversation := job.record.conversation) and conversation.transcript:
+        with suppress(LookupError, TypeError):  # a version whose transcript has another form
+            job.record.usage = await asyncio.to_thread(job.adapter.read_usage, conversation) or job.record.usage
+
+
 async def accept(job: Job) -> None:
     """The person's sign-off stands for what no command can show. It never outweighs a failed check."""
     record = job.record
+    if record.crossing:
+        raise Refused(
+            f"{record.crossing.summary}. First run `switchboard approve {record.id}` to allow that, or `deny` to revert it."
+        )
     if not (record.result and (evidence := record.result.evidence)):
         raise Refused(f"{record.id} has no result to accept. Run `switchboard verify {record.id}` first.")
     if not await is_current(job):
@@ -93,7 +110,9 @@ async def accept(job: Job) -> None:
 
 async def _gather(job: Job) -> Evidence:
     record, workspace = job.record, job.record.workspace
-    tree = await current_tree(job)
+    tree = await job.sentry.look() or await current_tree(job)
+    if record.crossing and record.crossing.certain:
+        return Evidence(tree=tree, crossed=record.crossing.summary)
     # A verdict is about one tree. If the checks themselves change the work, they run once more on the result.
     for is_second_run in (False, True):
         runs = await _run_checks(job)
@@ -107,6 +126,7 @@ async def _gather(job: Job) -> Evidence:
         tree = after
         if not moved:
             break
+    await job.sentry.look()
     base_tree = (
         await job.in_workspace(lambda git: git.run("rev-parse", f"{workspace.base}^{{tree}}")) if tree else None
     )
@@ -116,6 +136,7 @@ async def _gather(job: Job) -> Evidence:
         changed=tree != base_tree if tree else None,
         missing=tuple(path for path in record.order.deliverables if not _exists(workspace.path, path)),
         moved_during_checks=moved,
+        crossed=record.crossing.summary if record.crossing else "",
     )
 
 

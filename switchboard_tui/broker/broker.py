@@ -10,6 +10,7 @@ from collections.abc import Callable
 from contextlib import suppress
 
 from switchboard_tui.broker import closing, processes
+from switchboard_tui.broker.file_watcher import FileWatcher
 from switchboard_tui.broker.job import Job
 from switchboard_tui.broker.keeper_link import KeeperLink
 from switchboard_tui.broker.ledger import Ledger
@@ -32,6 +33,7 @@ class Broker:
         self.keeper = keeper
         self.settings = Settings()
         self.jobs: dict[str, Job] = {}
+        self.file_watcher = FileWatcher()
         self.clients = 0
         self.pane_size = (120, 36)
         self.dark = True
@@ -56,6 +58,12 @@ class Broker:
         elif record.id not in self.keeper.held:
             job.environment = environment
         return job
+
+    def is_supervised(self, pid: int) -> bool:
+        """Whether the process is an agent's, or one of our own checks or set-up commands."""
+        jobs = self.live_jobs
+        roots = {os.getpid(), *(job.minder.pid for job in jobs if job.minder)}
+        return bool(jobs) and processes.is_supervised(pid, {job.record.token for job in jobs}, roots)
 
     def reload_settings(self) -> None:
         with suppress(BadInput):  # the last good ones stay, and a dispatch reports the fault

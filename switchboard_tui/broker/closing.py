@@ -4,15 +4,17 @@ from __future__ import annotations
 
 import os
 import time
+from contextlib import suppress
 from functools import partial
 from typing import TYPE_CHECKING
 
 from switchboard_tui.broker import acceptance
+from switchboard_tui.core.attention import Attention, AttentionKind
 from switchboard_tui.core.errors import Refused
 from switchboard_tui.core.events import Kind
 from switchboard_tui.core.lifecycle import State
 from switchboard_tui.core.report import build_report
-from switchboard_tui.core.supervisor import Attention, Ending, Saved
+from switchboard_tui.core.supervisor import Ending, Saved
 from switchboard_tui.core.text import counted
 from switchboard_tui.core.verdict import Result
 from switchboard_tui.workspace.saving import save_work
@@ -30,11 +32,11 @@ def stop(job: Job, reason: str, *, keep_attention: bool = False) -> None:
     finish(job, Ending(State.STOPPED, reason, keep_attention=keep_attention))
 
 
-def fail(job: Job, reason: str, *, blocked: bool = False) -> None:
+def fail(job: Job, reason: str, *, blocked: bool = False, kind: AttentionKind = "failure") -> None:
     record = job.record
     if blocked and not record.order.is_plain_window and (record.turn != "none" or record.result is None):
         acceptance.announce(job, Result("BLOCKED", reason))
-    record.attention = Attention("failure", reason)
+    record.attention = Attention(kind, reason)
     ending = Ending(State.FAILED, reason.rstrip("."), keep_attention=True)
     if record.is_final:
         job.note(reason)
@@ -55,6 +57,7 @@ def close_if_passed(job: Job) -> None:
     record = job.record
     if (
         job.was_reopened
+        or record.crossing
         or record.verdict != "PASS"
         or record.state not in (State.IDLE, State.UNKNOWN)
         or job.courier.has_pending
@@ -81,6 +84,9 @@ async def _finish(job: Job, ending: Ending) -> None:
         await save(job)
     job.show_activity("ending its processes")
     await job.end_processes()
+    await acceptance.count_tokens(job)
+    with suppress(Refused):
+        await job.sentry.look()
     if record.workspace.ready and record.started_at and not record.order.is_plain_window:
         await _settle_result(job, collect=ending.collect)
     await save(job)
@@ -89,14 +95,14 @@ async def _finish(job: Job, ending: Ending) -> None:
 
 async def _settle_result(job: Job, *, collect: bool) -> None:
     try:
-        if await acceptance.is_current(job):
+        if await acceptance.is_current(job) and not (job.record.crossing and job.record.verdict == "PASS"):
             return
     except Refused:
         pass
     if job.record.result:
         job.note("The files changed after a verdict, so that verdict was dropped.")
         job.record.result = None
-    if collect:
+    if collect and not job.record.planning:
         acceptance.announce(job, await acceptance.collect(job))
 
 
@@ -128,6 +134,9 @@ def _archive(job: Job, ending: Ending) -> None:
     if record.saved and record.saved.error and not record.attention:
         record.attention = Attention("failure", f"the work is not saved in git. {record.saved.error}")
     record.turn, record.ended_at = "none", time.time()
+    record.watch.counting = record.watch.leftovers = False
+    if record.quota and record.quota.retry_at:  # nothing goes on by itself in a closed window
+        record.quota = None
     job.broker.keeper.release(record.id)
     saved = record.saved
     where = f"; {counted(saved.commits, 'unmerged commit')} on {saved.ref}" if saved and saved.commits else ""

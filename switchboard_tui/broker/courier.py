@@ -10,10 +10,13 @@ from contextlib import suppress
 from typing import TYPE_CHECKING
 
 from switchboard_tui.broker import starting
+from switchboard_tui.core.attention import Attention
+from switchboard_tui.core.errors import Refused
 from switchboard_tui.core.events import Kind
 from switchboard_tui.core.lifecycle import State
-from switchboard_tui.core.supervisor import Attention, Message
-from switchboard_tui.core.text import one_line, squeezed
+from switchboard_tui.core.prompt import follow_up_prompt
+from switchboard_tui.core.supervisor import Message
+from switchboard_tui.core.text import one_line
 from switchboard_tui.core.typed_line import TypedLine
 from switchboard_tui.terminal.emulator import BRACKETED_PASTE
 
@@ -21,6 +24,7 @@ if TYPE_CHECKING:
     from switchboard_tui.broker.job import Job
 
 _CONFIRM_PASTE, _CONFIRM_ARGUMENT = 6.0, 30.0
+_RESTORE_WAIT = 0.6
 _KEY_PAUSE = 0.4  # the screen may not yet show a key that was pressed this recently
 _LINE_BUFFER_BYTES = 1000  # a line-buffered pty silently cuts a line at 1,024 bytes on macOS
 _EDGE = 12  # letters from each end of a message, looked for in its echo
@@ -41,6 +45,8 @@ class Courier:
         self._line = TypedLine()
         self._typed_at = 0.0
         self._held_keys: bytearray | None = None  # the person's keys wait while a message is being entered
+        self.last_prompt = ""
+        self._is_interrupting = False
         self._submitted: Message | None = None
         self._stirred = asyncio.Event()
         self._retry: asyncio.TimerHandle | None = None
@@ -57,9 +63,10 @@ class Courier:
     def has_pending(self) -> bool:
         return any(message.status != "failed" for message in self._job.record.messages)
 
-    def enqueue(self, text: str) -> None:
+    def enqueue(self, text: str, *, first: bool = False) -> None:
         message = Message(text=text, reason=self._obstacle() or "")
-        self._job.record.messages.append(message)
+        messages = self._job.record.messages
+        messages.insert(0 if first else len(messages), message)
         why = f" ({message.reason})" if message.reason else ""
         self._job.log(Kind.MESSAGE_QUEUED, f"{one_line(text, 120)}{why}", text=text)
 
@@ -74,6 +81,35 @@ class Courier:
             self._line.feed(data)
         job.watchdog.person_is_here()
         self.deliver_next()
+
+    async def interrupt_with(self, text: str) -> None:
+        job, encode = self._job, self._job.screen.emulator.encode_key
+        had_draft, self._is_interrupting = self.has_draft(), True
+        try:
+            job.desk.clear()
+            job.write(encode(job.record.profile.interrupt))
+            await self.until(lambda: job.record.turn == "none", _CONFIRM_PASTE)
+            # Cut short before any answer, some agents take the prompt out of the conversation and back into the box.
+            if (
+                job.adapter.shows_input_box
+                and not had_draft
+                and await self.until(self.has_draft, _RESTORE_WAIT)
+            ):
+                job.write(encode("ctrl+c"))
+                await self.until(lambda: not self.has_draft(), _CONFIRM_PASTE)
+                text = (
+                    f"{self.last_prompt}\n\n{text}" if self.last_prompt else follow_up_prompt(job.record, text)
+                )
+        finally:
+            self._is_interrupting = False
+        self.enqueue(text, first=True)
+
+    async def type_answer(self, text: str) -> None:
+        """The person's reply to a question that the agent has open."""
+        job = self._job
+        job.write(job.screen.emulator.encode_paste(" ".join(text.split())))
+        await self.until(lambda: False, job.adapter.enter_delay)
+        job.write(job.screen.emulator.encode_key("enter"))
 
     def on_output(self) -> None:
         self._stirred.set()
@@ -98,18 +134,14 @@ class Courier:
         self._start(asyncio.create_task(self._await_confirmation(message, _CONFIRM_ARGUMENT)))
 
     def prompt_taken(self, text: str) -> None:
-        taken = squeezed(text)
         for message in self._job.record.messages:
-            if (
-                message.status != "queued"
-                and squeezed("".join(self._job.adapter.pieces(message.text))) == taken
-            ):
+            if message.status != "queued" and self._job.adapter.is_same_prompt(message.text, text):
                 self.delivered(message, "the agent reported this exact text")
                 return
 
     def turn_began(self) -> None:
         record = self._job.record
-        if self._submitted and self._submitted.status == "sending" and not self._job.adapter.confirms_prompts:
+        if self._submitted and self._submitted.status == "sending" and not self._job.record.profile.has_hooks:
             self.delivered(self._submitted, "its turn began")
         elif (
             record.attention and record.attention.kind == "delivery" and self._typed_at
@@ -120,7 +152,7 @@ class Courier:
         record = self._job.record
         record.messages = [other for other in record.messages if other is not message]
         self._forget_failures()
-        self._submitted = None
+        self._submitted, self.last_prompt = None, message.text
         self._stirred.set()
         self._job.log(Kind.DELIVERED, f"{_name(message)}: {evidence}", evidence=evidence)
 
@@ -157,13 +189,15 @@ class Courier:
             return None
         if busy := _BUSY.get(record.state):
             return busy
+        if self._is_interrupting:
+            return "a correction goes first"
         if job.phase:
             return "the agent is starting"
         if not job.is_running:
             return None
         if record.state == State.STARTING or self._submitted:
             return "the agent has not taken its last prompt"
-        tells_state = adapter.reports_status or adapter.confirms_prompts or record.profile.idle
+        tells_state = adapter.reports_status or record.profile.has_hooks or record.profile.idle
         if record.state == State.UNKNOWN and (tells_state or not job.tracker.is_quiet):
             return "the agent is not known to be ready"
         if (wait := self._typed_at + _KEY_PAUSE - time.monotonic()) > 0:
@@ -187,6 +221,9 @@ class Courier:
         job = self._job
         message.status = "sending"
         job.save()
+        with suppress(Refused):
+            await job.sentry.look()  # what has changed up to here is not this turn's doing
+        job.tracker.notices.turn_began()
         await job.broker.ledger.flush()  # a broker that dies after this never sends it again
         if self._obstacle() or not job.is_running:
             message.status = "queued"
@@ -202,11 +239,11 @@ class Courier:
         if message.status != "sending":
             return
         entered_at = time.monotonic()
-        tells_state = job.adapter.reports_status or job.adapter.confirms_prompts or job.record.profile.working
+        tells_state = job.adapter.reports_status or job.record.profile.has_hooks or job.record.profile.working
         if (
             echoed
             and not tells_state
-            and await self._output_after(entered_at, _CONFIRM_PASTE)
+            and await self.output_after(entered_at, _CONFIRM_PASTE)
             and self._submitted
         ):
             self.delivered(message, "the agent showed the text and answered Enter")
@@ -231,10 +268,10 @@ class Courier:
 
         pasted_at = time.monotonic()
         pty.write(b"".join(map(emulator.encode_paste, job.adapter.pieces(text))))
-        await self._output_after(pasted_at, 0.3)
+        await self.output_after(pasted_at, 0.3)
         # Until the screen is still. One that never is gets time in step with the text's length.
         while (elapsed := time.monotonic() - pasted_at) < _CONFIRM_ARGUMENT:
-            is_moving = await self._output_after(time.monotonic(), job.adapter.enter_delay)
+            is_moving = await self.output_after(time.monotonic(), job.adapter.enter_delay)
             if pty.is_drained and (not is_moving or elapsed > 1 + len(text) / 5000):
                 break
 
@@ -245,7 +282,7 @@ class Courier:
             problem = "a dialog opened while it was being typed, so Enter was not pressed"
         elif not pty.is_drained:
             problem = "the agent is not reading its input"
-        elif tail and not head and not job.adapter.confirms_prompts:
+        elif tail and not head and not job.record.profile.has_hooks:
             problem = "only its end appeared in the agent's input, so Enter was not pressed"
         else:
             if job.record.turn == "none":
@@ -261,20 +298,20 @@ class Courier:
 
     async def _await_confirmation(self, message: Message, patience: float) -> None:
         record = self._job.record
-        while await self._until(
+        while await self.until(
             lambda: self._submitted is not message or record.state == State.WAITING, patience
         ):
             if self._submitted is not message:
                 return
             # A start-up dialog holds the prompt for as long as the person takes.
-            await self._until(lambda: self._submitted is not message or record.state != State.WAITING, None)
+            await self.until(lambda: self._submitted is not message or record.state != State.WAITING, None)
             patience = _CONFIRM_ARGUMENT
         self.failed(message, "the agent gave no sign of taking it. Look at its terminal")
 
-    async def _output_after(self, moment: float, timeout: float) -> bool:
-        return await self._until(lambda: self._job.tracker.output_at > moment, timeout)
+    async def output_after(self, moment: float, timeout: float) -> bool:
+        return await self.until(lambda: self._job.tracker.output_at > moment, timeout)
 
-    async def _until(self, condition: Callable[[], bool], timeout: float | None) -> bool:
+    async def until(self, condition: Callable[[], bool], timeout: float | None) -> bool:
         with suppress(TimeoutError):
             async with asyncio.timeout(timeout):
                 while not condition():

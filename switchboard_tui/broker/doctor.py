@@ -5,14 +5,15 @@ from __future__ import annotations
 import re
 import subprocess
 from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
 
 from switchboard_tui.agents.catalog import find_program, profiles
 from switchboard_tui.config import load_project_settings, load_settings
 from switchboard_tui.core.errors import Refused
+from switchboard_tui.core.profile import Profile
 from switchboard_tui.core.settings import Settings
-from switchboard_tui.core.text import one_line
 from switchboard_tui.home import Home
-from switchboard_tui.protocol.messages import Finding
+from switchboard_tui.protocol.messages import Finding, Peer
 from switchboard_tui.workspace.git import Git
 from switchboard_tui.workspace.project import find_project, resolve_base
 
@@ -51,32 +52,46 @@ def _repository(git: Git) -> Iterator[Finding]:
         yield Finding("project", "warning", error.problems[0].message)
 
 
-def _agents(settings: Settings, git: Git) -> Iterator[Finding]:
+def peers(settings: Settings, git: Git) -> list[Peer]:
+    def describe(name: str, profile: Profile) -> Peer:
+        program = find_program(profile.command[0], git.environment, str(git.folder))
+        # An unknown program could take --version for a task.
+        version = _version(program, git.using(**profile.environment)) if program and profile.tested else None
+        return Peer(
+            name, profile.title or name, program, version, profile.tested, profile.verified, profile.has_hooks
+        )
+
     known = profiles(settings)
-    programs = {name: find_program(p.command[0], git.environment, str(git.folder)) for name, p in known.items()}
-    for name, profile in known.items():
-        if (program := programs[name]) is None:
-            level = "error" if name == settings.default_route else "warning"
-            yield Finding(name, level, f"{profile.command[0]} is not on PATH. Install it to use this route.")  # type: ignore[arg-type]
-        elif profile.adapter:  # an unknown program could take --version for a task
-            yield Finding(name, "ok", f"{program}, {_version(program, git)}")
+    with ThreadPoolExecutor() as pool:
+        return list(pool.map(describe, known, known.values()))
+
+
+def _agents(settings: Settings, git: Git) -> Iterator[Finding]:
+    known = {peer.name: peer for peer in peers(settings, git)}
+    for name, peer in known.items():
+        if peer.path is None:
+            is_needed = name == settings.default_route
+            yield Finding(
+                name, "error" if is_needed else "warning" if name in settings.agents else "absent", peer.summary
+            )
         else:
-            yield Finding(name, "ok", f"{program}, {'interactive' if profile.interactive else 'one-shot'}")
+            yield Finding(name, "warning" if peer.tested and not peer.is_tested else "ok", peer.summary)
     if settings.default_route and settings.default_route not in known:
         yield Finding(
             "default_route",
             "error",
             f"no agent is called {settings.default_route}. Use one of: {', '.join(known)}.",
         )
-    if not any(programs.values()):
+    if not any(peer.path for peer in known.values()):
         yield Finding("agents", "warning", "none is installed. `switchboard demo` needs none.")
 
 
-def _version(program: str, git: Git) -> str:
+def _version(program: str, git: Git) -> str | None:
     try:
         done = subprocess.run(
             [program, "--version"], capture_output=True, env=git.environment, timeout=20, input=b""
         )
     except (OSError, subprocess.TimeoutExpired):
-        return "version unknown"
-    return one_line(done.stdout.decode(errors="replace"), 60) or "version unknown"
+        return None
+    number = re.search(r"\d+\.\d+[\w.-]*", done.stdout.decode(errors="replace"))
+    return number[0] if number else None

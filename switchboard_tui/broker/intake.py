@@ -10,7 +10,7 @@ from itertools import count
 from pathlib import Path
 from typing import Any
 
-from msgspec import Struct
+from msgspec import Struct, structs
 
 from switchboard_tui.agents.catalog import find_program, profiles
 from switchboard_tui.broker import starting
@@ -19,12 +19,14 @@ from switchboard_tui.broker.job import Job
 from switchboard_tui.config import load_project_settings, load_settings
 from switchboard_tui.core.errors import BadInput, Problem
 from switchboard_tui.core.events import Kind
-from switchboard_tui.core.order import Order, parse_order
+from switchboard_tui.core.order import UNCONFIRMED_BYPASS, Order, parse_order
 from switchboard_tui.core.profile import Profile
+from switchboard_tui.core.red_lines import rules_of, within
 from switchboard_tui.core.settings import ProjectSettings
 from switchboard_tui.core.supervisor import Message, Supervisor, Workspace
 from switchboard_tui.core.tables import suggestion
 from switchboard_tui.core.text import counted, listed, one_line
+from switchboard_tui.guard.paths import pattern_problem
 from switchboard_tui.home import Home
 from switchboard_tui.protocol.messages import Dispatch, Preview
 from switchboard_tui.workspace import worktree
@@ -60,12 +62,13 @@ def read_order(home: Home, git: Git, fields: dict[str, Any], *, plain_window: bo
     if str(fields.get("route", "")).strip().lower() == "auto":
         fields = fields | {"route": ""}
     order, problems = parse_order(fields, defaults, plain_window=plain_window)
+    order = structs.replace(order, red_lines=tuple(within(project.root, line) for line in order.red_lines))
     reading = Reading(
         Preview(order, problems, [], installed), project, project_settings, known.get(order.route)
     )
 
     if not order.route:
-        fix = f"Install Claude Code, add an [agents.NAME] profile to {home.config_file}, or try `switchboard demo`."
+        fix = f"Install Claude Code, Codex or Gemini CLI, add an [agents.NAME] profile to {home.config_file}, or try `switchboard demo`."
         problems.append(Problem("route", f"no agent is installed. {fix}"))
     elif reading.profile is None:
         problems.append(
@@ -82,8 +85,10 @@ def read_order(home: Home, git: Git, fields: dict[str, Any], *, plain_window: bo
                 "route", f"{order.route} is one-shot, so it cannot be talked to. Choose an interactive agent."
             )
         )
-    if order.authority == "bypass" and not order.red_lines:
-        problems.append(Problem("authority", "bypass needs at least one red line. Add one, or choose auto."))
+    reading.preview.has_hooks = reading.profile is not None and reading.profile.has_hooks
+    for rule in rules_of(order):
+        found = map(pattern_problem, rule.items if rule.kind in ("protect", "only") else ())
+        problems += [Problem("red_lines", problem) for problem in found if problem]
     try:
         _read_repository(git, reading)
     except BadInput as error:
@@ -121,6 +126,8 @@ async def dispatch(broker: Broker, request: Dispatch, environment: dict[str, str
     order, project = reading.preview.order, reading.project
     if reading.preview.problems or reading.profile is None:
         raise BadInput(*reading.preview.problems)
+    if order.authority == "bypass" and not request.confirm_bypass:
+        raise BadInput(UNCONFIRMED_BYPASS)
     git = git.at(project.root)
     workspace = Workspace(
         path=project.root,
@@ -149,6 +156,7 @@ async def dispatch(broker: Broker, request: Dispatch, environment: dict[str, str
         workspace=workspace,
         token=secrets.token_hex(16),
         created_at=time.time(),
+        planning=order.plan_first,
         messages=[] if order.is_plain_window else [Message(text=order.target, is_order=True)],
     )
     job = broker.jobs[supervisor_id] = Job(broker, record, environment)

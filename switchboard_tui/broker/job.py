@@ -5,22 +5,28 @@ from __future__ import annotations
 import asyncio
 import logging
 import threading
+import time
 from collections.abc import Awaitable, Callable
 from typing import TYPE_CHECKING, Any, TypeVar
 
 import psutil
+from msgspec import structs
 
 from switchboard_tui.agents.catalog import adapter_for
 from switchboard_tui.broker import closing, processes, starting
 from switchboard_tui.broker.courier import Courier
+from switchboard_tui.broker.desk import Desk
+from switchboard_tui.broker.guard import Guard
 from switchboard_tui.broker.pty import Pty
 from switchboard_tui.broker.screen import Screen
+from switchboard_tui.broker.sentry import Sentry
 from switchboard_tui.broker.tracker import Tracker
 from switchboard_tui.broker.watchdog import Watchdog
 from switchboard_tui.core.errors import Refused
 from switchboard_tui.core.events import Kind
 from switchboard_tui.core.lifecycle import State, advance
 from switchboard_tui.core.supervisor import Supervisor
+from switchboard_tui.guard import shims
 from switchboard_tui.keeper.channel import Note
 from switchboard_tui.workspace.git import Git
 
@@ -42,12 +48,17 @@ class Job:
         self.minder: psutil.Process | None = None
         self.phase: asyncio.Task[None] | None = None
         self.was_reopened = False  # by the person, so an earlier PASS does not close it again
+        self.answering = asyncio.Lock()
+        self.guard = Guard(self)
+        self.sentry = Sentry(self)
+        self.desk = Desk(self)
         self.tracker = Tracker(self)
         self.courier = Courier(self)
         self.watchdog = Watchdog(self)
         self._screen: Screen | None = None
         self._git_turn = threading.Lock()
         self._will_reconsider = False
+        self._asked = record.attention
 
     def move(self, state: State, kind: Kind | None = None, summary: str = "", **data: Any) -> None:
         """The one place where a supervisor's state changes."""
@@ -74,9 +85,31 @@ class Job:
         self.broker.ledger.write(self.record, durable=False)
 
     def save(self) -> None:
+        self._date_attention()
+        self.sentry.follow()
         self.watchdog.rearm()
         self.broker.ledger.write(self.record)
         self.reconsider()
+
+    def _date_attention(self) -> None:
+        """The date orders the inbox, and ties an answer to the very request that the person saw."""
+        record, old = self.record, self._asked
+        standing = None if record.dismissed else record.standing_attention
+        if (
+            record.attention is None
+            or record.attention.kind in ("red_line", "plan", "quota")
+            or (standing and record.attention.kind == "verdict")
+        ):
+            record.attention = standing
+        new = self._asked = record.attention
+        if new is None:
+            record.attention_since = None
+        elif (
+            old is None
+            or (old.kind, old.summary, old.grants) != (new.kind, new.summary, new.grants)
+            or (new.grants and old != new)
+        ):
+            record.attention_since = time.time()
 
     def reconsider(self) -> None:
         """Soon, and once: whatever was waiting on this supervisor may be able to go on."""
@@ -146,6 +179,7 @@ class Job:
             "SWITCHBOARD_PROJECT": record.project,
             "PORT": str(record.workspace.port),
             "PWD": record.workspace.path,
+            **shims.variables(self.folder, self.environment),
         }
 
     @property
@@ -175,6 +209,9 @@ class Job:
         if not self.pty and (held := self.broker.keeper.held.get(self.record.id)) and held["fds"]:
             self.open_window(held)
         self.record.pid = None
+        self.desk.clear()
+        if self.record.crossing:
+            self.record.crossing = structs.replace(self.record.crossing, paused=False)
         survivors = await asyncio.to_thread(
             processes.end, processes.SUPERVISOR_MARKER, self.record.token, self.minder, self.broker.own_pids
         )
@@ -187,6 +224,15 @@ class Job:
         self.pty = self.minder = None
         self.broker.keeper.hold(self.record.id, self.environment)
         self.screen.settle()
+
+    def command_times(self) -> dict[int, float]:
+        """The CPU seconds of each command that the agent has running. It blocks."""
+        minder = self.minder.pid if self.minder else -1
+        members = processes.family(
+            processes.SUPERVISOR_MARKER, self.record.token, self.minder, self.broker.own_pids
+        )
+        session = minder if self.adapter.commands_have_own_session else None
+        return processes.cpu_seconds(members, apart_from={minder, self.record.pid or -1}, session=session)
 
     def write(self, data: bytes) -> None:
         if self.pty:

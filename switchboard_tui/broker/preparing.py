@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import asyncio
 import socket
 from functools import partial
 from pathlib import Path
@@ -37,10 +38,12 @@ async def prepare(job: Job) -> None:
                 f"The folder {workspace.path} is gone. Dispatch the order again from where the project is now."
             )
         workspace.made = workspace.ready = False
+    await asyncio.to_thread(job.guard.install)
     if workspace.ready:
         return
+    record.watch.counting = False
     job.show_activity("making the workspace")
-    await job.in_workspace(partial(_make, record, job.marked_environment))
+    await job.in_workspace(partial(_make, record, job.marked_environment | job.environment))
     job.save()
     if workspace.branch and workspace.setup:
         await _set_up(job)

@@ -76,6 +76,33 @@ def end(marker: str, token: str, root: psutil.Process | None, spared: Collection
     return [process.pid for process in remaining]
 
 
+def signal_all(token: str, root: psutil.Process | None, spared: Collection[int | None], number: int) -> None:
+    """Until no new process turns up, since one may fork before the signal reaches it."""
+    done = {root}
+    for _ in range(10):
+        if not (
+            fresh := [
+                process for process in family(SUPERVISOR_MARKER, token, root, spared) if process not in done
+            ]
+        ):
+            return
+        _signal(fresh, number)
+        done.update(fresh)
+
+
+def is_supervised(pid: int, tokens: Collection[str], roots: Collection[int]) -> bool:
+    """Whether the process or an ancestor carries one of the markers, or descends from one of the roots."""
+    with suppress(psutil.Error):
+        process = psutil.Process(pid)
+        for member in (process, *process.parents()):
+            if member.pid in roots:
+                return True
+            with suppress(psutil.Error):
+                if member.environ().get(SUPERVISOR_MARKER) in tokens:
+                    return True
+    return False
+
+
 def cpu_seconds(
     members: list[psutil.Process], *, apart_from: Collection[int], session: int | None
 ) -> dict[int, float]:

@@ -67,7 +67,7 @@ def _start_over(job: Job) -> None:
 def _rejoin(job: Job) -> None:
     record = job.record
     for message in [message for message in record.messages if message.status == "sending"]:
-        if job.adapter.confirms_prompts:  # its hook waits for us
+        if record.profile.has_hooks:  # its hook waits for us
             job.courier.expect_confirmation(message)
         elif record.state == State.STARTING:
             job.courier.delivered(message, "it was passed on the command line")

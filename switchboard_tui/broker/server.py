@@ -4,12 +4,13 @@ from __future__ import annotations
 
 import asyncio
 import gc
-import json
 import logging
 import os
 import resource
 import signal
 import socket
+import struct
+import sys
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from typing import Any, cast
@@ -17,6 +18,8 @@ from typing import Any, cast
 import msgspec
 from msgspec import msgpack
 
+from switchboard_tui import hook
+from switchboard_tui.broker import hooks
 from switchboard_tui.broker.broker import Broker
 from switchboard_tui.broker.keeper_link import KeeperLink
 from switchboard_tui.broker.ledger import Ledger
@@ -38,6 +41,7 @@ from switchboard_tui.store.store import Store
 
 _CONGESTED_BYTES = 1 << 19
 _HOPELESS_BYTES = 64 << 20  # a client this far behind is dropped, and resumes from its sequence number
+_SOL_LOCAL, _LOCAL_PEERPID = 0, 2  # from sys/un.h on macOS
 _requests = msgpack.Decoder(tuple[int, Request])
 
 
@@ -49,8 +53,12 @@ class Connection(asyncio.Protocol):
         self._everyone = everyone
         self._splitter = wire.Splitter()
         self._session = Session(
-            broker, self.send, lambda: self._transport.get_write_buffer_size() > _CONGESTED_BYTES
+            broker,
+            self.send,
+            lambda: self._transport.get_write_buffer_size() > _CONGESTED_BYTES,
+            self._is_supervised,
         )
+        self._hook: asyncio.Task[None] | None = None
         self.tasks: dict[asyncio.Task[None], Request] = {}
 
     def connection_made(self, transport: asyncio.BaseTransport) -> None:
@@ -61,6 +69,8 @@ class Connection(asyncio.Protocol):
     def connection_lost(self, exc: Exception | None) -> None:
         self._everyone.discard(self)
         self._session.close()
+        if self._hook:
+            self._hook.cancel()
         for task, request in self.tasks.items():
             if isinstance(request, ReadEvents | AwaitOutcome):  # the rest go on without their caller
                 task.cancel()
@@ -69,7 +79,7 @@ class Connection(asyncio.Protocol):
     def data_received(self, data: bytes) -> None:
         for frame in self._splitter.feed(data):
             if frame.startswith(wire.HOOK_MARK):
-                self._answer_hook(frame)
+                self._hook = asyncio.create_task(self._answer_hook(frame))
                 continue
             call = 0
             try:
@@ -115,18 +125,21 @@ class Connection(asyncio.Protocol):
             error = Refused(f"The broker met an error: {error!r}. See {self._broker.home.log}.")
         self.send(Failure(call, error.exit_code, error.problems))
 
-    def _answer_hook(self, frame: bytes) -> None:
+    async def _answer_hook(self, frame: bytes) -> None:
+        def reply(data: bytes) -> None:
+            if not self._transport.is_closing():
+                self._transport.write(wire.framed(data))
+
         token, _, body = frame[1:].partition(b"\n")
-        for job in self._broker.live_jobs:
-            if job.record.token.encode() == token:
-                try:
-                    signals = job.adapter.read_hook(json.loads(body))
-                except (ValueError, LookupError, TypeError):
-                    job.note("The agent sent a hook call in an unknown form, so its state may be out of date.")
-                    signals = []
-                for found in signals:
-                    job.tracker.on_signal(found)
-        self._transport.write(wire.framed(b""))
+        reply(await hooks.answer(self._broker, token, body, lambda: reply(hook.HOLD)))
+
+    def _is_supervised(self) -> bool:
+        link = self._transport.get_extra_info("socket")
+        if sys.platform == "darwin":
+            pid = link.getsockopt(_SOL_LOCAL, _LOCAL_PEERPID)
+        else:
+            pid = struct.unpack("3i", link.getsockopt(socket.SOL_SOCKET, socket.SO_PEERCRED, 12))[0]
+        return self._broker.is_supervised(pid)
 
 
 class _Apology(asyncio.Protocol):

@@ -5,15 +5,17 @@ from __future__ import annotations
 import asyncio
 import os
 from collections.abc import Callable
+from functools import cache
 from typing import Any
 
 from switchboard_tui import __version__
 from switchboard_tui.agents.catalog import without_session_variables
-from switchboard_tui.broker import intake, steering
+from switchboard_tui.broker import inbox, intake, steering
 from switchboard_tui.broker.broker import Broker
-from switchboard_tui.broker.doctor import diagnose
+from switchboard_tui.broker.doctor import diagnose, peers
 from switchboard_tui.broker.job import Job
 from switchboard_tui.broker.viewer import Viewer
+from switchboard_tui.config import load_settings
 from switchboard_tui.core.errors import BadInput, Refused
 from switchboard_tui.core.events import Event, Kind
 from switchboard_tui.core.lifecycle import State
@@ -25,16 +27,33 @@ from switchboard_tui.workspace.project import find_project
 from switchboard_tui.workspace.saving import read_diff
 
 _ROOM_EVENTS = 500
+_READS = (
+    m.Hello,
+    m.GetStatus,
+    m.Diagnose,
+    m.Peers,
+    m.List,
+    m.ReadEvents,
+    m.Show,
+    m.ReadDiff,
+    m.ReadOutput,
+    m.AwaitOutcome,
+)
 
 
 class Session:
     def __init__(
-        self, broker: Broker, push: Callable[[m.Push], None], is_congested: Callable[[], bool]
+        self,
+        broker: Broker,
+        push: Callable[[m.Push], None],
+        is_congested: Callable[[], bool],
+        is_supervised: Callable[[], bool],
     ) -> None:
         self._broker = broker
         self._ledger = broker.ledger
         self._push = push
         self._is_congested = is_congested
+        self._is_supervised = cache(is_supervised)
         self._environment: dict[str, str] = {}
         self._project: str | None = None
         self._viewer: Viewer | None = None
@@ -48,6 +67,10 @@ class Session:
 
     def handle_at_once(self, request: m.Request) -> bool:
         """The requests whose order matters, and which never wait."""
+        if not isinstance(request, _READS) and self._is_supervised():
+            raise Refused(
+                "A supervised process may only read. Ask the person, who can do this from their own terminal."
+            )
         if isinstance(request, m.TerminalInput):
             if self._viewer:
                 self._viewer.take(request)
@@ -88,6 +111,12 @@ class Session:
                 return self._viewer.job.screen.emulator.extract(start, end).decode(errors="replace")
             case m.Diagnose():
                 return await asyncio.to_thread(diagnose, broker.home, Git(request.folder, self._environment))
+            case m.Peers():
+                return await asyncio.to_thread(
+                    peers, load_settings(broker.home), Git(request.folder, self._environment)
+                )
+            case m.Allowed():
+                return await self._allowed(request)
             case m.Shutdown():
                 if request.stop_agents:
                     await asyncio.gather(*map(steering.stop, broker.live_jobs))
@@ -120,6 +149,10 @@ class Session:
                     await self._ledger.next_change()
             case m.Send():
                 await steering.send(job, request.text)
+            case m.Correct():
+                await steering.correct(job, request.text)
+            case m.Answer():
+                await inbox.answer(job, request)
             case m.Verify():
                 await steering.verify(job)
             case m.Accept():
@@ -161,6 +194,14 @@ class Session:
     def _in_view(self, project: str | None = None) -> list[Supervisor]:
         records = (r for r in self._ledger.records.values() if not r.dismissed and project in (None, r.project))
         return sorted(records, key=lambda record: record.created_at)
+
+    async def _allowed(self, request: m.Allowed) -> list[str]:
+        store = self._ledger.store
+        root = (await asyncio.to_thread(find_project, Git(request.folder, self._environment))).root
+        for command in set(request.forget) - set(await store.grants(root)):
+            raise BadInput(f"--forget: `{command}` is not on this project's list. See `switchboard allowed`.")
+        await store.change_grants(root, remove=request.forget)
+        return await store.grants(root)
 
     async def _preview(self, draft: m.Draft) -> m.Preview:
         if self._project:
@@ -215,6 +256,8 @@ class Session:
 
 def _has_outcome(job: Job) -> bool:
     record = job.record
+    if record.crossing and record.crossing.paused:
+        return True
     is_moving_on = (
         record.state in (State.CHECKING, State.CLOSING) or job.courier.has_pending or record.turn != "none"
     )

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import asyncio
 import sys
 import time
 import uuid
@@ -17,6 +18,7 @@ from switchboard_tui.core.events import Kind
 from switchboard_tui.core.lifecycle import FINAL, State
 from switchboard_tui.core.prompt import follow_up_prompt, order_prompt
 from switchboard_tui.core.supervisor import Conversation, Message
+from switchboard_tui.workspace.git import Git
 
 if TYPE_CHECKING:
     from switchboard_tui.broker.broker import Broker
@@ -72,10 +74,12 @@ def reopen(job: Job) -> None:
 
 
 def run_again(job: Job) -> None:
-    """A one-shot agent takes each message as a new run."""
+    """A one-shot agent takes each message as a new run. Any other is resumed in a new process."""
 
     async def run() -> None:
         await job.end_processes()
+        job.record.turn = "none"
+        job.move(State.IDLE)
         await prepare(job)
         await _launch(job)
 
@@ -91,16 +95,19 @@ async def _launch(job: Job) -> None:
     )
     message = job.courier.next_message
     if message and message.is_order:
-        message.text = order_prompt(record.order, record.workspace)
+        message.text = order_prompt(record)
     elif message and no_resume and record.started_at:
-        message.text = follow_up_prompt(record.order, record.workspace, message.text)
+        message.text = follow_up_prompt(record, message.text)
 
-    argv, environment, takes_prompt = _command(job, conversation, message, resume=not no_resume)
+    argv, environment, takes_prompt = await asyncio.to_thread(
+        _command, job, conversation, message, resume=not no_resume
+    )
+    await job.sentry.look()  # what has changed up to here is not the agent's doing
     carried = message if takes_prompt or not profile.interactive else None
     if carried:
         carried.status = "sending"
         record.turn, record.turn_began_at = "asked", time.time()
-    record.conversation = conversation
+    record.conversation, record.guarded = conversation, False
     job.exit_file.unlink(missing_ok=True)
     job.move(State.STARTING)
     await job.broker.ledger.flush()
@@ -126,7 +133,7 @@ async def _launch(job: Job) -> None:
         job.note(
             "The profile's command has no {prompt} or {prompt_file}, so the order is only in $SWITCHBOARD_PROMPT_FILE."
         )
-    elif carried and job.adapter.confirms_prompts:
+    elif carried and record.profile.has_hooks:
         job.courier.expect_confirmation(carried)
     elif carried:
         job.courier.delivered(carried, "it was passed on the command line")
@@ -145,6 +152,14 @@ def _command(
         raise Refused(
             "The order and the message together are too long to pass. Put the long text in a file and name it."
         )
+    program = _program(job, record.profile.command[0])
+    git, is_in_git = (
+        Git(record.workspace.path, job.environment),
+        record.workspace.in_git and record.profile.has_hooks,
+    )
+    folders = (
+        git.run("rev-parse", "--path-format=absolute", "--git-common-dir", "--git-dir") if is_in_git else ""
+    )
     command = job.adapter.command(
         Launch(
             order=record.order,
@@ -162,11 +177,12 @@ def _command(
                 str(job.broker.home.broker_socket),
                 record.token,
             ],
+            program=program,
+            project=record.project,
+            git_folders=folders.splitlines(),
             environment=job.environment,
         )
     )
-    if (program := find_program(command.argv[0], job.environment, record.project)) is None:
-        raise Refused(f"The program {command.argv[0]} is not on PATH. Install it, then resume.")
     environment = {name: value for name, value in job.marked_environment.items() if name not in _OUTER_TERMINAL}
     environment |= {
         "TERM": "xterm-256color",
@@ -174,7 +190,13 @@ def _command(
         "SWITCHBOARD_PROMPT_FILE": str(prompt_file),
     }
     return (
-        [program, *command.argv[1:]],
+        [_program(job, command.argv[0]), *command.argv[1:]],
         environment | record.profile.environment | command.environment,
         command.takes_prompt,
     )
+
+
+def _program(job: Job, name: str) -> str:
+    if (program := find_program(name, job.environment, job.record.project)) is None:
+        raise Refused(f"The program {name} is not on PATH. Install it, then resume.")
+    return program

@@ -5,25 +5,27 @@ from __future__ import annotations
 from pathlib import Path
 
 from switchboard_tui.agents.catalog import profiles
-from switchboard_tui.broker import acceptance, closing, starting
+from switchboard_tui.broker import acceptance, closing, outages, starting
 from switchboard_tui.broker.job import Job
 from switchboard_tui.config import load_project_settings
 from switchboard_tui.core.errors import BadInput, Problem, Refused
 from switchboard_tui.core.events import Kind
 from switchboard_tui.core.lifecycle import REPORTED, State
 from switchboard_tui.core.order import MAX_ORDER_BYTES
-from switchboard_tui.core.text import plain
+from switchboard_tui.core.text import one_line, plain
+
+
+def checked_text(text: str) -> str:
+    if len(text.encode()) > MAX_ORDER_BYTES:
+        fix = "Put it in a file and name that file."
+        raise BadInput(Problem("text", f"it is longer than {MAX_ORDER_BYTES:,} bytes. {fix}"))
+    if not (text := plain(text).strip()):
+        raise BadInput(Problem("text", "it is empty. Write the message."))
+    return text
 
 
 async def send(job: Job, text: str) -> None:
-    if len(text.encode()) > MAX_ORDER_BYTES:
-        raise BadInput(
-            Problem(
-                "text", f"it is longer than {MAX_ORDER_BYTES:,} bytes. Put it in a file and name that file."
-            )
-        )
-    if not (text := plain(text).strip()):
-        raise BadInput(Problem("text", "it is empty. Write the message."))
+    text = checked_text(text)
     if job.record.state == State.CLOSING or job.record.is_final:
         await job.rest()
     if job.record.is_final:
@@ -33,6 +35,24 @@ async def send(job: Job, text: str) -> None:
         starting.reopen(job)
 
 
+async def correct(job: Job, text: str) -> None:
+    """Interrupts the turn, and puts the person's words first."""
+    record, text = job.record, f"Correction: {checked_text(text)}"
+    if record.crossing and record.crossing.paused:
+        raise Refused(
+            f"{record.id} is paused at a crossed line. Allow or revert that first: see `switchboard inbox`."
+        )
+    record.corrections += 1
+    job.log(Kind.CORRECTED, one_line(text.removeprefix("Correction: "), 400), number=record.corrections)
+    if not (job.is_running and record.turn == "running"):
+        await send(job, text)
+    elif not record.profile.interactive:
+        job.courier.enqueue(text, first=True)
+        starting.run_again(job)
+    else:
+        await job.courier.interrupt_with(text)
+
+
 async def resume(job: Job) -> None:
     record = job.record
     if record.state == State.CLOSING or record.is_final:
@@ -40,6 +60,11 @@ async def resume(job: Job) -> None:
     failed = [message for message in record.messages if message.status == "failed"]
     if record.state == State.QUEUED:
         starting.start(job)
+    elif record.attention and record.attention.kind in ("login", "quota") and not record.order.is_plain_window:
+        if record.is_final or not record.quota:
+            await send(job, outages.GO_ON)
+        else:
+            outages.go_on(job)
     elif record.is_final:
         _reread_settings(job)
         if (
@@ -70,6 +95,8 @@ async def verify(job: Job) -> None:
         raise Refused(f"{record.id} has not started, so there is nothing to check. Wait for it, or resume it.")
     if record.state == State.CLOSING or record.is_final:
         await job.rest()
+    if record.crossing and record.crossing.paused:
+        return  # its verdict is BLOCKED until the person decides
     if record.is_final:
 
         async def recheck() -> None:

@@ -7,13 +7,16 @@ import re
 import time
 from typing import TYPE_CHECKING
 
-from switchboard_tui.agents.dialogs import find_dialog
+from msgspec import structs
+
+from switchboard_tui.agents.dialogs import find_dialog, find_menu
 from switchboard_tui.agents.signals import Activity, PromptTaken, Said, Signal, ToolEnded, ToolStarted
-from switchboard_tui.broker import acceptance, closing
+from switchboard_tui.broker import acceptance, closing, outages
+from switchboard_tui.core.attention import ASKING, Attention
 from switchboard_tui.core.events import Kind
 from switchboard_tui.core.lifecycle import OPEN, State
 from switchboard_tui.core.progress import ScreenProgress
-from switchboard_tui.core.supervisor import ASKING, Attention, Conversation
+from switchboard_tui.core.supervisor import Conversation, Quota
 from switchboard_tui.core.text import one_line, plain
 from switchboard_tui.core.verdict import Result
 
@@ -22,7 +25,9 @@ if TYPE_CHECKING:
 
 QUIET = 0.3  # seconds without output after which a screen counts as still
 _PATTERN_INTERVAL, _PROGRESS_INTERVAL = 0.02, 0.25
-_MAX_CLAIM = 8000
+_HOOK_LAG = 0.6  # seconds by which a hook, which has the details, may follow the report of a dialog or an error
+_MAX_CLAIM = 20_000
+_DIALOG_LINES = 30
 _UNREAD_DIALOG = "a dialog is open in its terminal"
 _STATES = {"working": State.WORKING, "waiting": State.WAITING, "unknown": State.UNKNOWN}
 
@@ -30,8 +35,12 @@ _STATES = {"working": State.WORKING, "waiting": State.WAITING, "unknown": State.
 class Tracker:
     def __init__(self, job: Job) -> None:
         self._job = job
-        self.activity = Activity("unknown")
+        self.reported = Activity("unknown")  # by the agent
+        self.activity = self.reported  # the same, unless we hold it for the person
+        self.notices = outages.Notices(job)
         self.output_at = 0.0
+        self._title = ""
+        self._awaiting_details: asyncio.TimerHandle | None = None
         self._progress = ScreenProgress(job.record.profile.noise)
         self._look: asyncio.TimerHandle | None = None
         self._looked_at = 0.0
@@ -47,7 +56,9 @@ class Tracker:
         return time.monotonic() - self.output_at >= QUIET
 
     def window_opened(self) -> None:
-        self.activity, self._before_dialog, self._has_worked = Activity("unknown"), None, False
+        self.activity = self.reported = Activity("unknown")
+        self._before_dialog, self._has_worked = None, False
+        self.notices.turn_began()
         self.output_at = time.monotonic()
         if not self._job.record.profile.interactive:
             self._report(Activity("working"))
@@ -60,8 +71,23 @@ class Tracker:
         if activities:
             self._report(activities[-1])
         elif job.record.state in (State.WORKING, State.IDLE):
-            self.activity = Activity("working" if job.record.state == State.WORKING else "idle")
+            self.activity = self.reported = Activity("working" if job.record.state == State.WORKING else "idle")
+        elif job.record.turn == "running" and job.record.profile.has_hooks:
+            self.reported = Activity("working")
         self.look()
+
+    def refresh(self) -> None:
+        """A request has come or gone, or the agent was paused or let go."""
+        job = self._job
+        if job.is_running and (
+            self.reported.state == "waiting" or self._held or self.activity != self.reported
+        ):
+            self._report(self.reported)
+
+    def dialog_answered(self) -> None:
+        self.look()
+        if self.reported.state == "waiting":  # until it reports again, which may be another dialog
+            self._await_details()
 
     def on_output(self, reports: list[bytes]) -> None:
         job = self._job
@@ -71,7 +97,10 @@ class Tracker:
                 self._before_dialog = None
                 self._report(activity)
         job.courier.on_output()
-        if self._look is None:
+        if not job.adapter.reports_status and self._title != (title := job.screen.emulator.title):
+            self._title = title
+            self.look()
+        elif self._look is None:
             by_pattern = job.record.profile.working and not job.adapter.reports_status
             wait = self._looked_at + _PATTERN_INTERVAL - self.output_at if by_pattern else _PROGRESS_INTERVAL
             self._look_later(wait)
@@ -83,17 +112,18 @@ class Tracker:
         match signal:
             case Activity():
                 self._before_dialog = None
-                self._report(signal)
+                self._report(signal, has_details=signal.state == "error")
             case PromptTaken(text):
                 job.courier.prompt_taken(text)
             case Said(text):
                 record.claim = plain(text).strip()[-_MAX_CLAIM:]
-            case ToolStarted():
-                job.watchdog.tool_started(signal.id, signal.timeout)
+            case ToolStarted(call):
+                job.watchdog.tool_started(call.id, call.timeout)
                 if record.state == State.WORKING:
-                    job.show_activity(signal.summary)
-            case ToolEnded():
-                job.watchdog.tool_ended(signal.id)
+                    job.show_activity(call.summary)
+            case ToolEnded(call):
+                job.watchdog.tool_ended(call.id)
+                job.desk.call_ended(call)
                 if record.state == State.WORKING:
                     job.show_activity("")
             case Conversation() if signal != record.conversation:
@@ -102,9 +132,10 @@ class Tracker:
 
     def on_exit(self) -> None:
         job, record = self._job, self._job.record
-        if record.state not in OPEN:
+        if record.state not in OPEN or record.pid is None:  # we ended it ourselves
             return
         record.pid = None
+        job.desk.clear()
         if not record.profile.interactive and record.turn == "none":  # a previous broker saw this exit
             return
         try:
@@ -115,7 +146,10 @@ class Tracker:
         self._take_claim_from_screen()
         how = f"was killed by signal {code - 128}" if 128 < code < 160 else f"exited with code {code}"
         job.log(Kind.EXITED, f"the agent {how}", exit_code=code)
-        if code:
+        outage = self.notices.find(has_failed=True) if code else None
+        if outage and (outage.outage == "login" or not record.profile.interactive):
+            self._stumble(outage)
+        elif code:
             last = record.claim.rpartition("\n")[2]
             closing.fail(job, f"the agent {how}" + (f": {one_line(last)}" if last else ""), blocked=True)
         elif record.profile.interactive:
@@ -134,23 +168,38 @@ class Tracker:
         text, quiet = job.screen.emulator.text(), self.is_quiet
         if self._progress.advanced(text):
             job.watchdog.progressed(self.output_at)
+        if (
+            record.turn != "none"
+            and (quiet or record.profile.has_hooks)
+            and record.profile.interactive
+            and (outage := self.notices.find())
+        ):
+            self._stumble(outage)
+        if record.state not in OPEN:
+            return
         if not job.adapter.reports_status or record.state == State.STARTING or self._before_dialog:
             self._follow_screen(text, quiet)
-        elif record.attention and record.attention.summary == _UNREAD_DIALOG and (dialog := self._dialog()):
-            record.attention = Attention(record.attention.kind, dialog)
-            job.save()
+        if record.state == State.WAITING and not self._awaiting_details:  # the dialog may be drawn only now
+            self.refresh()
         job.courier.deliver_next()
         if not quiet and not self._look:
             self._look_later(min(_PROGRESS_INTERVAL, self.output_at + QUIET - time.monotonic() + 0.005))
 
     def end_turn(self) -> None:
         job, record = self._job, self._job.record
+        if not record.profile.has_hooks and (outage := self.notices.find()):
+            self._stumble(outage)
+            return
         self._take_claim_from_screen()
-        record.turn = "none"
+        record.turn, record.quota = "none", None
+        job.desk.clear()
         self._clear(*ASKING, "stall")
         summary = f"it said: {one_line(record.claim[-400:], 400)}" if record.claim else "the turn ended"
         job.move(State.IDLE, Kind.TURN_COMPLETED, summary, claim=record.claim)
-        if not record.order.is_plain_window:
+        if record.planning:
+            record.plan = record.claim or "It gave no plan in words. Look at its terminal."
+            job.log(Kind.PLAN_READY, one_line(record.plan, 400), plan=record.plan)
+        elif not record.order.is_plain_window:
             acceptance.check(job)
 
     def _look_later(self, wait: float) -> None:
@@ -165,7 +214,7 @@ class Tracker:
             text, job.screen.emulator.title, quiet=quiet, has_worked=self._has_worked
         )
         if seen and seen.state == "waiting":
-            self._before_dialog = self._before_dialog or self.activity
+            self._before_dialog = self._before_dialog or self.reported
         elif self._before_dialog and not quiet and self._dialog():
             return  # the person is moving about in it
         elif self._before_dialog:
@@ -174,15 +223,59 @@ class Tracker:
             seen and seen.state == "unknown" and not quiet and job.courier.is_echoing
         ):
             return
-        if seen and (seen != self.activity or job.record.state == State.STARTING):
+        if seen and (seen != self.reported or job.record.state == State.STARTING):
             self._report(seen)
 
-    def _report(self, activity: Activity) -> None:
+    @property
+    def _held(self) -> Attention | None:
+        """Why we are holding the agent, if we are."""
+        crossing, request = self._job.record.crossing, self._job.desk.held
+        return crossing.attention if crossing and crossing.paused else request.attention if request else None
+
+    def _await_details(self) -> None:
+        def give_up() -> None:
+            self._awaiting_details = None
+            self._report(self.reported, has_details=True)
+
+        self._awaiting_details = self._awaiting_details or asyncio.get_running_loop().call_later(
+            _HOOK_LAG, give_up
+        )
+
+    def _lacks_details(self, activity: Activity) -> bool:
+        job = self._job
+        if not job.record.profile.has_hooks or job.record.turn == "none":
+            return False
+        is_new_dialog = activity.state == "waiting" and not job.desk.dialog
+        was_read = (
+            job.record.state == State.WAITING
+            and self.activity.attention == activity.attention
+            and not self._awaiting_details
+        )
+        return activity.state == "error" or (is_new_dialog and job.record.turn == "running" and not was_read)
+
+    def _report(self, activity: Activity, *, has_details: bool = False) -> None:
         job, record = self._job, self._job.record
         if record.state not in OPEN:
             return
         if not record.profile.interactive and activity.state != "waiting":  # its turn ends when it exits
             activity = Activity("working", activity.summary if activity.state == "working" else "")
+        if self.reported.state == "waiting" and activity.state != "waiting":
+            job.desk.dialog_closed()
+        if activity.state in ("interrupted", "error") and record.profile.has_hooks:
+            job.desk.clear()
+        self.reported = activity
+        if held := self._held:
+            activity = Activity("waiting", attention=held)
+        elif (activity.state == "waiting" and job.desk.is_pressing) or (
+            not has_details and self._lacks_details(activity)
+        ):
+            self._await_details()
+            return
+        elif activity.state == "waiting" and (request := job.desk.dialog):
+            activity = Activity("waiting", attention=request.attention)
+        if self._awaiting_details:
+            self._awaiting_details.cancel()
+            self._awaiting_details = None
         previous, self.activity = self.activity, activity
         if activity.state != previous.state:
             job.watchdog.progressed()
@@ -199,8 +292,8 @@ class Tracker:
             self._work(activity.summary)
         elif activity.attention:
             self._ask(activity.attention)
-        elif activity.state == "error" and record.turn != "none":
-            self._stumble(activity.summary or "the agent reported an error")
+        elif activity.state == "error" and (record.turn != "none" or (activity.outage and not record.quota)):
+            self._stumble(job.adapter.explain(activity, record.conversation))
         elif (activity.state, record.turn) in (("done", "asked"), ("done", "running"), ("idle", "running")):
             self.end_turn()
         elif (activity.state, record.turn) == ("interrupted", "running"):
@@ -215,7 +308,8 @@ class Tracker:
         self._has_worked = True
         if record.turn != "running":
             record.turn, record.turn_began_at = "running", time.time()
-            record.result, record.claim = None, ""
+            record.result, record.claim, record.plan = None, "", ""
+            record.quota = record.quota and Quota(record.quota.tries)
             self._clear("verdict", "error", "failure")
             job.watchdog.turn_began()
             job.move(State.WORKING, Kind.TURN_STARTED, "the agent is working")
@@ -226,19 +320,51 @@ class Tracker:
 
     def _ask(self, attention: Attention) -> None:
         job, record = self._job, self._job.record
-        attention = Attention(attention.kind, attention.summary or self._dialog() or _UNREAD_DIALOG)
-        is_new = record.state != State.WAITING or (attention != record.attention and attention.kind != "dialog")
-        record.attention = attention
-        kind = Kind.PERMISSION_REQUESTED if attention.kind == "permission" else Kind.QUESTION
-        job.move(State.WAITING, kind if is_new else None, attention.summary)
+        shown = record.attention if record.state == State.WAITING else None
+        if record.quota and record.quota.summary:  # its menu is about that
+            job.move(State.WAITING)
+            return
+        is_from_screen = not attention.detail
+        if is_from_screen:
+            attention = self._as_on_screen(attention)
+        if attention != shown:
+            was_unread = shown is not None and (
+                shown.kind == "dialog" or shown.summary in (_UNREAD_DIALOG, attention.summary)
+            )
+            is_new = attention.kind != "red_line" and not (is_from_screen and was_unread)
+            record.attention = attention
+            kind = Kind.PERMISSION_REQUESTED if attention.kind == "permission" else Kind.QUESTION
+            job.move(State.WAITING, kind if is_new else None, attention.summary)
 
-    def _stumble(self, summary: str) -> None:
+    def _as_on_screen(self, attention: Attention) -> Attention:
+        job = self._job
+        text = job.screen.emulator.text()
+        menu = find_menu(text)
+        foot = "\n".join([line for line in text.splitlines() if line.strip(" │")][-_DIALOG_LINES:])
+        old = job.record.attention
+        summary = attention.summary or self._dialog() or _UNREAD_DIALOG
+        fresh = structs.replace(attention, summary=summary, detail=foot, options=menu.options if menu else ())
+        # A spinner beside the dialog must not rewrite the record many times a second.
+        is_same = old is not None and (old.kind, old.summary, old.options) == (
+            fresh.kind,
+            summary,
+            fresh.options,
+        )
+        return old if old and is_same and not self.is_quiet else fresh
+
+    def _stumble(self, error: Activity) -> None:
         job, record = self._job, self._job.record
+        summary = error.summary or "the agent reported an error"
+        job.desk.clear()
+        if error.outage:
+            (outages.login_failed if error.outage == "login" else outages.quota_spent)(job, summary)
+            return
         record.turn = "none"
         job.move(State.IDLE, Kind.AGENT_ERROR, summary)
         if not record.order.is_plain_window:
             acceptance.announce(job, Result("BLOCKED", summary))
         record.attention = Attention("error", summary)
+        job.save()
 
     def _dialog(self) -> str | None:
         dialog = find_dialog(self._job.screen.emulator.text(), before_any_work=True)
@@ -246,9 +372,15 @@ class Tracker:
 
     def _take_claim_from_screen(self) -> None:
         if not self._job.record.claim:
-            paragraphs = re.split(r"\n\s*\n", self._job.screen.emulator.text())
+            record, emulator = self._job.record, self._job.screen.emulator
+            paragraphs = re.split(r"\n\s*\n", emulator.text())
             last = next((text for text in reversed(paragraphs) if re.search(r"\w", text)), "")
-            self._job.record.claim = plain("\n".join(last.strip().splitlines()[-6:]))
+            lines = (
+                emulator.contents().strip().splitlines()[-200:]
+                if record.planning
+                else last.strip().splitlines()[-6:]
+            )
+            record.claim = plain("\n".join(lines))
 
     def _clear(self, *kinds: str) -> None:
         if (attention := self._job.record.attention) and attention.kind in kinds:

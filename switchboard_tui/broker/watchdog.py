@@ -9,12 +9,12 @@ from collections.abc import Callable
 from contextlib import suppress
 from typing import TYPE_CHECKING
 
-from switchboard_tui.broker import closing, processes
+from switchboard_tui.broker import closing, outages
+from switchboard_tui.core.attention import Attention
 from switchboard_tui.core.clock import span
 from switchboard_tui.core.errors import Refused
 from switchboard_tui.core.events import Kind
 from switchboard_tui.core.lifecycle import OPEN, State
-from switchboard_tui.core.supervisor import Attention
 from switchboard_tui.workspace.project import last_change
 
 if TYPE_CHECKING:
@@ -92,7 +92,7 @@ class Watchdog:
     def follow_clock(self) -> None:
         """After a sleep or a change of the clock, the same deadline has another wall time."""
         if abs((skew := time.time() - time.monotonic()) - self._skew) > 0.25:
-            self._skew = skew
+            self._skew, self._due = skew, None
             self._show()
 
     def rearm(self) -> bool:
@@ -104,7 +104,9 @@ class Watchdog:
             if self._expects_progress:
                 patience = max([record.order.stall_timeout, *self._tools.values()])
                 deadlines.append((max(self._progress_at, self._checked_at) + patience, self._inspect))
-            if self._is_stalled or not self._expects_progress:
+            if record.quota and record.quota.retry_at:  # a time of day, however long the machine sleeps
+                deadlines.append((record.quota.retry_at - self._skew, self._go_on))
+            elif self._is_stalled or not self._expects_progress:
                 closes_at = self._resting_since + settings.idle_timeout
                 deadlines.append((closes_at, self._close))
             if record.order.run_timeout and record.turn != "none":
@@ -148,9 +150,9 @@ class Watchdog:
     async def _look_for_life(self, due: float) -> None:
         """The signs that cost something to read, so they are read only when the screen and hooks show none."""
         job, record = self._job, self._job.record
-        began, before = time.monotonic(), await asyncio.to_thread(self._cpu_seconds)
+        began, before = time.monotonic(), await asyncio.to_thread(job.command_times)
         await asyncio.sleep(due - time.monotonic())
-        after = await asyncio.to_thread(self._cpu_seconds)
+        after = await asyncio.to_thread(job.command_times)
         used = sum(after[pid] - before[pid] for pid in before.keys() & after.keys())
         changed_at = 0.0
         with suppress(Refused):
@@ -174,14 +176,8 @@ class Watchdog:
             job.log(Kind.STALL, record.attention.summary, silent_seconds=round(now - self._progress_at))
         self._show()
 
-    def _cpu_seconds(self) -> dict[int, float]:
-        job = self._job
-        minder = job.minder.pid if job.minder else -1
-        members = processes.family(
-            processes.SUPERVISOR_MARKER, job.record.token, job.minder, job.broker.own_pids
-        )
-        session = minder if job.adapter.commands_have_own_session else None
-        return processes.cpu_seconds(members, apart_from={minder, job.record.pid or -1}, session=session)
+    def _go_on(self) -> None:
+        outages.go_on(self._job)
 
     def _close(self) -> None:
         state = "stalled" if self._is_stalled else self._job.record.state

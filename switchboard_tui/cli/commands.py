@@ -10,6 +10,8 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any, TypeVar
 
+from msgspec import structs
+
 from switchboard_tui.cli.open_room import current_folder
 from switchboard_tui.cli.output import Printer, warn
 from switchboard_tui.config import load_settings, read_toml
@@ -18,7 +20,7 @@ from switchboard_tui.core.events import DECISIONS, ENDINGS, Event, Kind
 from switchboard_tui.core.lifecycle import State
 from switchboard_tui.core.order import Order
 from switchboard_tui.core.settings import Settings
-from switchboard_tui.core.supervisor import Supervisor
+from switchboard_tui.core.supervisor import Supervisor, inbox_of
 from switchboard_tui.core.text import counted
 from switchboard_tui.home import Home
 from switchboard_tui.protocol import daemon
@@ -88,7 +90,10 @@ class Command:
     def run_dispatch(self) -> int:
         arguments = self.arguments
         fields = read_toml(Path(arguments.file)) if arguments.file else {}
-        record = self.client.call(m.Dispatch(current_folder(), fields | self._flags()), Supervisor)
+        record = self.client.call(
+            m.Dispatch(current_folder(), fields | self._flags(), confirm_bypass=arguments.confirm_bypass),
+            Supervisor,
+        )
         if not arguments.wait:
             self.print.supervisor(record)
             return 0
@@ -99,15 +104,41 @@ class Command:
         return int(record.verdict != "PASS" or record.state == State.FAILED)
 
     def run_window(self) -> None:
-        self.print.supervisor(
-            self.client.call(m.Dispatch(current_folder(), self._flags(), plain_window=True), Supervisor)
+        self._tell(
+            m.Dispatch(
+                current_folder(), self._flags(), plain_window=True, confirm_bypass=self.arguments.confirm_bypass
+            )
         )
 
     def run_list(self) -> None:
         self.print.supervisors(self.ask(m.List(self.arguments.all), list[Supervisor]))
 
     def run_send(self) -> None:
-        self.print.supervisor(self.client.call(m.Send(self.arguments.id, self.arguments.text), Supervisor))
+        self._tell(m.Send(self.arguments.id, self.arguments.text))
+
+    def run_correct(self) -> None:
+        self._tell(m.Correct(self.arguments.id, self.arguments.text))
+
+    def run_approve(self) -> None:
+        self._tell(m.Answer(self.arguments.id, "approve", always=self.arguments.always or ""))
+
+    def run_deny(self) -> None:
+        self._tell(m.Answer(self.arguments.id, "deny", self.arguments.reason))
+
+    def run_answer(self) -> None:
+        self._tell(m.Answer(self.arguments.id, "reply", self.arguments.text))
+
+    def run_inbox(self) -> None:
+        self.print.inbox(inbox_of(self.ask(m.List(), list[Supervisor])))
+
+    def run_allowed(self) -> None:
+        commands = self.client.call(m.Allowed(current_folder(), self.arguments.forget), list[str])
+        self.print.value(commands, "\n".join(commands) or "Nothing is allowed for always in this project.")
+
+    def run_peers(self) -> None:
+        peers = self.ask(m.Peers(current_folder()), list[m.Peer])
+        fields = [structs.asdict(peer) | {"installed": peer.path is not None} for peer in peers]
+        self.print.value(fields, "\n".join(f"{peer.name:<10} {peer.summary}" for peer in peers))
 
     def run_report(self) -> None:
         from switchboard_tui.core.report import build_report
@@ -184,6 +215,10 @@ class Command:
                 text += f" {counted(status.live, 'agent')} will run unwatched until the next command; --agents stops them too."
         fields = {name: getattr(status, name) for name in status.__struct_fields__}
         self.print.value({"running": self.arguments.action == "status"} | fields, text)
+
+    def _tell(self, request: m.Request) -> None:
+        """For a request that must not be repeated."""
+        self.print.supervisor(self.client.call(request, Supervisor))
 
     def _flags(self) -> dict[str, Any]:
         given = vars(self.arguments)

@@ -68,6 +68,9 @@ def build_parser(wanted: list[str]) -> argparse.ArgumentParser:
         command.add_argument("--json", action="store_true", default=argparse.SUPPRESS, help="print JSON")
         if name in ("dispatch", "window") and name in wanted:
             _add_order_flags(command)
+            command.add_argument(
+                "--confirm-bypass", action="store_true", help="needed with the authority bypass"
+            )
         return command.add_argument
 
     add("demo", "Open the room on a scratch project with scripted agents.")
@@ -91,6 +94,22 @@ def build_parser(wanted: list[str]) -> argparse.ArgumentParser:
     argument = add("send", "Send a message. It waits its turn, and reopens a closed window.")
     argument("id", metavar="ID")
     argument("text", metavar="TEXT")
+    argument = add("correct", "Interrupt its turn with a correction.")
+    argument("id", metavar="ID")
+    argument("text", metavar="TEXT")
+    add("inbox", "List what needs you, oldest first.")
+    argument = add("approve", "Allow what it asks for, its plan, or a change that crossed a red line.")
+    argument("id", metavar="ID")
+    argument("--always", nargs="?", const="order", choices=["order", "project"], help="also from now on")
+    argument = add("deny", "Refuse what it asks for or its plan, or revert a change that crossed a red line.")
+    argument("id", metavar="ID")
+    argument("--reason", default="", metavar="TEXT", help="the agent is told")
+    argument = add("answer", "Answer its question, or choose in its dialog.")
+    argument("id", metavar="ID")
+    argument("text", metavar="TEXT", help="words, or an option's number")
+    argument = add("allowed", "List what you have allowed for always in this project.")
+    argument("--forget", action="append", default=[], metavar="COMMAND")
+    add("peers", "List the agents: which are installed, at which version, and what is verified.")
     for name, about in _ABOUT_ONE.items():
         add(name, about)("id", metavar="ID")
     add("doctor", "Check the set-up.")

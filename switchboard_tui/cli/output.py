@@ -15,6 +15,17 @@ from switchboard_tui.core.status import status_of
 from switchboard_tui.core.supervisor import Supervisor
 from switchboard_tui.core.text import one_line, plain
 
+_ANSWERS = {
+    "permission": "approve ID [--always order|project] | deny ID [--reason TEXT]",
+    "question": "answer ID TEXT",
+    "dialog": "answer ID NUMBER | approve ID | deny ID | attach ID",
+    "plan": "approve ID | deny ID --reason TEXT",
+    "red_line": "deny ID (revert and go on) | approve ID (allow it) | stop ID",
+    "stall": "correct ID TEXT | stop ID",
+    "verdict": "accept ID | send ID TEXT",
+    **dict.fromkeys(("login", "quota", "failure", "delivery"), "resume ID | show ID"),
+}
+
 
 def print_error(error: Refused, *, as_json: bool) -> None:
     if as_json:
@@ -48,6 +59,10 @@ class Printer:
             "state": f"{record.state}: {record.activity}" if record.activity else record.state,
             "needs you": record.attention and f"{record.attention.kind}: {record.attention.summary}",
             "verdict": result and f"{result.label}: {result.reason}",
+            "advice": record.is_past_correcting
+            and "two corrections have not helped: rewrite the order, or change agent",
+            "guard": record.started_at and record.guard_word,
+            "tokens": record.usage and f"{record.usage.input_tokens:,} in, {record.usage.output_tokens:,} out",
             "route": record.order.route,
             "workspace": workspace.path,
             "branch": workspace.branch,
@@ -76,3 +91,19 @@ class Printer:
             for r in records
         ]
         self.value(None, "\n".join(rows) or "No supervisors. Start one with `switchboard dispatch TARGET`.")
+
+    def inbox(self, records: list[Supervisor]) -> None:
+        items = []
+        for record in records:
+            assert record.attention
+            attention, since = record.attention, time_of_day(record.attention_since or 0, self.zone)
+            lines = attention.detail.splitlines() if attention.detail not in attention.summary else []
+            lines += [f"{number}. {option}" for number, option in enumerate(attention.options, 1)]
+            lines += [f"--always allows: {', '.join(attention.grants)}"] if attention.grants else []
+            lines.append(
+                f"→ switchboard {_ANSWERS.get(attention.kind, 'send ID TEXT | stop ID').replace('ID', record.id)}"
+            )
+            items.append(
+                "\n    ".join([f"{record.id}  {since}  {attention.kind}: {attention.summary}", *lines])
+            )
+        self.value([record.public(self.zone) for record in records], "\n".join(items) or "Nothing needs you.")

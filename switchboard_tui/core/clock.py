@@ -26,6 +26,12 @@ def zoned(at: float, zone: tzinfo | None) -> str:
     return f"{moment:%H:%M:%S %Z} (UTC{offset[:3]}:{offset[3:5]})"
 
 
+def dated(at: float, now: float, zone: tzinfo | None) -> str:
+    """As `zoned`, with the day when that is not today."""
+    day = _local(at, zone).date()
+    return zoned(at, zone) if day == _local(now, zone).date() else f"{day} {zoned(at, zone)}"
+
+
 def span(seconds: float) -> str:
     """Such as `4:12` or `1:04:12`."""
     minutes, rest = divmod(max(0, math.ceil(seconds)), 60)

@@ -25,6 +25,13 @@ class Kind(StrEnum):
     TURN_COMPLETED = "turn_completed"
     PERMISSION_REQUESTED = "permission_requested"
     QUESTION = "question"
+    PLAN_READY = "plan_ready"
+    ANSWERED = "answered"
+    CORRECTED = "corrected"
+    RED_LINE_DENIED = "red_line_denied"
+    RED_LINE_CROSSED = "red_line_crossed"
+    LOGIN_FAILED = "login_failed"
+    QUOTA_SPENT = "quota_spent"
     AGENT_ERROR = "agent_error"
     STALL = "stall"
     STALL_CLEARED = "stall_cleared"
@@ -46,6 +53,10 @@ DECISIONS = ENDINGS | {
     Kind.STALL,
     Kind.PERMISSION_REQUESTED,
     Kind.QUESTION,
+    Kind.PLAN_READY,
+    Kind.RED_LINE_CROSSED,
+    Kind.LOGIN_FAILED,
+    Kind.QUOTA_SPENT,
     Kind.DELIVERY_FAILED,
     Kind.VERDICT,
 }

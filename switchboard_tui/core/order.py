@@ -6,15 +6,20 @@ import re
 from collections.abc import Mapping
 from typing import Annotated, Any, Literal
 
-from msgspec import Struct
+from msgspec import Struct, structs
 
 from switchboard_tui.core.errors import Problem
-from switchboard_tui.core.tables import about, read_table
+from switchboard_tui.core.red_lines import DEFAULT_LINES, read_rule
+from switchboard_tui.core.tables import about, read_table, suggestion
 from switchboard_tui.core.text import plain
 
 MAX_ORDER_BYTES = 100_000  # the prompt must fit in one command-line argument, which Linux caps at 128 KiB
 
 Authority = Literal["read-only", "edit", "auto", "bypass"]
+
+UNCONFIRMED_BYPASS = Problem(
+    "authority", "bypass lets the agent run anything without asking. Confirm it with --confirm-bypass."
+)
 
 _CHECK_LINE = re.compile(r"(?:[-*•]\s+)?(?:verify|验收命令|验收)\s*[:：]\s*(.*)", re.IGNORECASE | re.DOTALL)
 # In a target only the capitals count: "please verify: the page loads" is prose, not a command.
@@ -28,6 +33,8 @@ class Order(Struct, frozen=True, kw_only=True):
     acceptance: Annotated[tuple[str, ...], about("criteria, each `VERIFY: command` or a sentence")] = ()
     authority: Annotated[Authority, about("what the agent may do without asking")] = "edit"
     allow: Annotated[tuple[str, ...], about("commands that run without asking")] = ()
+    lift: Annotated[tuple[str, ...], about(f"default red lines to drop: {', '.join(DEFAULT_LINES)}")] = ()
+    plan_first: Annotated[bool, about("yes or no: you approve its plan before it edits")] = False
     deliverables: Annotated[tuple[str, ...], about("paths that must exist at the end")] = ()
     workspace: Annotated[Literal["worktree", "in-place"], about("where the agent works")] = "worktree"
     base: Annotated[str, about("the branch or commit to start from")] = ""
@@ -97,6 +104,8 @@ def parse_order(
     merged["red_lines"] = tuple(
         dict.fromkeys(_tidy(defaults.get("red_lines", ())) + values.get("red_lines", ()))
     )
+    lifted = " ".join(merged.get("lift", ())).lower().replace("_", "-")
+    merged["lift"] = tuple(dict.fromkeys(re.findall(r"[^\s,，、]+", lifted)))
     order = Order(**merged)
 
     if not target and not plain_window and not any(problem.field == "target" for problem in problems):
@@ -104,6 +113,20 @@ def parse_order(
     if any(check_command(line) == "" for line in order.acceptance):
         problems.append(
             Problem("acceptance", "VERIFY: has no command. Write one after it, such as `VERIFY: pytest -q`.")
+        )
+    for rule in map(read_rule, order.red_lines):
+        if rule.kind != "advisory" and not rule.items:
+            example = "never: git push" if rule.kind == "never" else f"{rule.kind}: src/**"
+            problems.append(Problem("red_lines", f"`{rule.line}` names nothing. Write it as in `{example}`."))
+    for name in set(order.lift) - DEFAULT_LINES.keys():
+        problems.append(
+            Problem("lift", f"no default line is called {name}. {suggestion(name, [*DEFAULT_LINES])}")
+        )
+    if order.authority == "bypass" and not order.red_lines:
+        problems.append(Problem("authority", "bypass needs at least one red line. Add one, or choose auto."))
+    if order.plan_first and (plain_window or order.authority == "read-only"):
+        problems.append(
+            Problem("plan_first", "it needs an order that may edit. Clear it, or raise the authority.")
         )
     for path in order.deliverables:
         if path.startswith(("/", "~")) or ".." in path.split("/"):
@@ -115,6 +138,15 @@ def parse_order(
             Problem("base", "an in-place order works on your checkout as it is. Clear it, or use a worktree.")
         )
     return order, problems
+
+
+def as_typed(order: Order) -> dict[str, str]:
+    """The fields of a form that would give this order."""
+    changed = {name: value for name, value in structs.asdict(order).items() if value != getattr(Order(), name)}
+    return {
+        name: "\n".join(value) if isinstance(value, tuple) else "yes" if value is True else str(value)
+        for name, value in changed.items()
+    }
 
 
 def _tidy(value: Any) -> Any:

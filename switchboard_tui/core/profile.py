@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Mapping
-from typing import Annotated, Any
+from typing import Annotated, Any, Literal
 
 from msgspec import Struct
 
@@ -34,12 +34,19 @@ class Profile(Struct, frozen=True, kw_only=True):
     idle: Patterns = ()
     waiting: Patterns = ()
     noise: Patterns = ()
+    login: Patterns = ()
+    quota: Patterns = ()
+    interrupt: Annotated[Literal["escape", "ctrl+c"], about("the key that interrupts a turn")] = "escape"
+
+    @property
+    def has_hooks(self) -> bool:
+        return bool(self.adapter)
 
 
 def read_profile(name: str, table: Mapping[str, Any], where: str = "") -> tuple[dict[str, Any], list[Problem]]:
     where = f"{where}agents.{name}."
     values, problems = read_table(table, Profile, where)
-    for field in ("working", "idle", "waiting", "noise"):
+    for field in ("working", "idle", "waiting", "noise", "login", "quota"):
         for pattern in values.get(field, ()):
             try:
                 re.compile(pattern)

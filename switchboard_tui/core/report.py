@@ -8,9 +8,10 @@ from datetime import tzinfo
 
 from msgspec import Struct
 
+from switchboard_tui.core.attention import ANSWERABLE
 from switchboard_tui.core.clock import iso
 from switchboard_tui.core.lifecycle import State
-from switchboard_tui.core.supervisor import ASKING, Supervisor
+from switchboard_tui.core.supervisor import Supervisor
 from switchboard_tui.core.text import counted, listed, one_line
 from switchboard_tui.core.verdict import CheckRun, Verdict, failures
 
@@ -68,6 +69,9 @@ def _done(record: Supervisor, zone: tzinfo | None) -> list[str]:
         lines.append(f"{record.state.capitalize()} at {iso(record.ended_at, zone)}: {record.ending.reason}.")
     else:
         lines.append(f"It is {record.state} now.")
+    if usage := record.usage:
+        model = f", on {usage.model}" if usage.model else ""
+        lines.append(f"It used {usage.input_tokens:,} input and {usage.output_tokens:,} output tokens{model}.")
     if (saved := record.saved) and saved.ref:
         changed = (
             f"{counted(len(saved.files), 'file')} changed: {listed([*saved.files], 20)}"
@@ -95,7 +99,8 @@ def _risks(record: Supervisor) -> list[str]:
     if record.attention and record.attention.kind != "verdict":
         risks.append(f"Open ({record.attention.kind}): {record.attention.summary}")
     risks += [f"Not delivered: {one_line(message.text)}" for message in record.messages if record.is_final]
-    risks += [f"Advisory, so not enforced: {line}" for line in record.order.red_lines]
+    risks += [f"Advisory, so not enforced: {line}" for line, hold in record.holds if hold == "advisory"]
+    risks += [f"Default red line lifted: {name}" for name in record.order.lift]
     if not record.workspace.in_git:
         risks.append("The folder is outside git, so no copy of the work was saved.")
     if (saved := record.saved) and saved.error:
@@ -108,8 +113,10 @@ def _risks(record: Supervisor) -> list[str]:
 def _next_step(record: Supervisor) -> str:
     send = f"`switchboard send {record.id} TEXT`"
     evidence = record.result.evidence if record.result else None
-    if record.attention and record.attention.kind in ASKING:
-        return f"Answer the agent: {send if record.is_final else f'`switchboard attach {record.id}`'}."
+    if record.attention and record.attention.kind in ANSWERABLE:
+        return "Answer it: see `switchboard inbox`."
+    if record.is_past_correcting:
+        return "Two corrections have not helped. Rewrite the order, or give it to another agent."
     if record.verdict == "PASS" and record.saved and record.saved.ref and record.workspace.branch:
         return f"Read `switchboard diff {record.id}`, then `git merge {shlex.quote(record.workspace.branch)}`."
     if record.verdict == "PASS":

@@ -22,6 +22,8 @@ class Settings(Struct, frozen=True, kw_only=True):
     idle_timeout: Seconds = 1800
     check_timeout: Seconds = 900
     setup_timeout: Seconds = 900
+    quota_backoff: Seconds = 300
+    quota_retries: Annotated[int, about("a whole number from 0 to 20", ge=0, le=20)] = 4
     timezone: Annotated[str, about("a zone's name, such as Asia/Shanghai")] = ""
     theme: Annotated[str, about("dark or light")] = "dark"
     keys: Annotated[dict[str, str], about('a table from action to keys, such as leave = "ctrl+g"')] = {}
@@ -67,7 +69,7 @@ def parse_project_settings(table: Mapping[str, Any], source: str) -> ProjectSett
     where = f"{source}: "
     own = fields_of(ProjectSettings)
     values, problems = read_table({name: table[name] for name in own if name in table}, ProjectSettings, where)
-    personal = {"agents": "config.toml", "allow": "the order", "target": "the order"}
+    personal = {"agents": "config.toml", "allow": "the order", "lift": "the order", "target": "the order"}
     defaults, more = read_table(
         {n: v for n, v in table.items() if n not in own and n not in personal}, Order, where
     )

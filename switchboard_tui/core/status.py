@@ -48,6 +48,10 @@ def status_of(record: Supervisor) -> Status:
         return _BY_STATE[record.state]
     if kind == "stall":
         return Status("▲", "stalled", "urgent")
+    if record.crossing and record.crossing.certain:
+        return Status("⊘", "breached", "urgent")
+    if kind == "quota":
+        return Status("◔", "no quota", "warning")
     if kind not in (None, "verdict"):
         return _BY_STATE[State.WAITING]
     if record.result and record.state in (State.IDLE, State.UNKNOWN, State.CLOSED):

@@ -2,25 +2,20 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterable
 from datetime import tzinfo
 from typing import Any, Literal
 
-from msgspec import Struct, to_builtins
+from msgspec import Struct, field, to_builtins
 
+from switchboard_tui.core.attention import Attention, Crossing
 from switchboard_tui.core.clock import iso
 from switchboard_tui.core.lifecycle import FINAL, State
 from switchboard_tui.core.order import Order
 from switchboard_tui.core.profile import Profile
+from switchboard_tui.core.red_lines import Hold, Rule, rules_of
 from switchboard_tui.core.text import one_line
 from switchboard_tui.core.verdict import Result, Verdict
-
-AttentionKind = Literal["permission", "question", "dialog", "stall", "delivery", "verdict", "error", "failure"]
-ASKING: frozenset[AttentionKind] = frozenset({"permission", "question", "dialog"})
-
-
-class Attention(Struct, frozen=True):
-    kind: AttentionKind
-    summary: str
 
 
 class Message(Struct, kw_only=True):
@@ -49,6 +44,30 @@ class Workspace(Struct, kw_only=True):
 class Conversation(Struct, frozen=True):
     id: str
     transcript: str | None = None
+
+
+class Usage(Struct, frozen=True):
+    """As the agent's own transcript has it."""
+
+    input_tokens: int
+    output_tokens: int
+    model: str = ""
+
+
+class Quota(Struct, frozen=True):
+    """A spent quota. It is stored, so that a restart never resets the count."""
+
+    tries: int = 0  # how often we have gone on by ourselves
+    retry_at: float | None = None
+    summary: str = ""  # empty while the agent is trying again
+
+
+class Watch(Struct, kw_only=True):
+    """Where the watch on guarded files stands."""
+
+    tree: str | None = None  # the files as last accepted
+    counting: bool = False  # a turn has run since, so a change is the agent's
+    leftovers: bool = False  # the turn left commands running
 
 
 class Ending(Struct, frozen=True):
@@ -81,6 +100,7 @@ class Supervisor(Struct, kw_only=True):
     state: State = State.QUEUED
     activity: str = ""  # what it is doing or waiting for, in a few words
     attention: Attention | None = None
+    attention_since: float | None = None
     turn: Literal["none", "asked", "running"] = "none"
     pid: int | None = None
     exit_code: int | None = None
@@ -97,6 +117,15 @@ class Supervisor(Struct, kw_only=True):
     ended_at: float | None = None
     saved: Saved | None = None
     dismissed: bool = False
+    guarded: bool = False  # its hook has reached the broker
+    watch: Watch = field(default_factory=Watch)
+    crossing: Crossing | None = None
+    grants: list[str] = []  # answered with "always" for this order
+    planning: bool = False
+    plan: str = ""  # while it waits for approval
+    quota: Quota | None = None
+    corrections: int = 0
+    usage: Usage | None = None
 
     @property
     def title(self) -> str:
@@ -115,6 +144,37 @@ class Supervisor(Struct, kw_only=True):
         return "window" if self.profile.interactive else "one_shot"
 
     @property
+    def rules(self) -> list[Rule]:
+        return rules_of(self.order, planning=self.planning)
+
+    @property
+    def holds(self) -> list[tuple[str, Hold]]:
+        """Each red line, and how it is really held."""
+        return [(rule.line, rule.hold(hooked=self.guarded)) for rule in self.rules]
+
+    @property
+    def guard_word(self) -> str:
+        return "guarded" if self.guarded else "not guarded yet" if self.profile.has_hooks else "no hooks"
+
+    @property
+    def standing_attention(self) -> Attention | None:
+        """What stays open whatever the window does, and returns when anything more pressing is dealt with."""
+        if self.crossing:
+            return self.crossing.attention
+        if self.plan:
+            return Attention("plan", f"approve its plan: {one_line(self.plan)}", self.plan)
+        return Attention("quota", self.quota.summary) if self.quota and self.quota.summary else None
+
+    @property
+    def is_past_correcting(self) -> bool:
+        """Two corrections have not helped, so a third is unlikely to."""
+        has_failed = self.result is not None and self.result.has_failed
+        is_stalled = self.attention is not None and self.attention.kind == "stall"
+        return self.verdict != "PASS" and (
+            self.corrections > 2 or (self.corrections == 2 and (has_failed or is_stalled))
+        )
+
+    @property
     def detail(self) -> str:
         """The one thing most worth knowing about it now."""
         if self.attention:
@@ -126,7 +186,7 @@ class Supervisor(Struct, kw_only=True):
         return self.activity or (self.result.reason if self.result else "")
 
     def public(self, zone: tzinfo | None) -> dict[str, Any]:
-        times = ("created_at", "started_at", "next_check_at", "closes_at", "ended_at")
+        times = ("created_at", "started_at", "next_check_at", "closes_at", "ended_at", "attention_since")
         shown = ("activity", "attention", "pid", "exit_code", "project", "claim", "result", "messages", "notes")
         fields = {
             "id": self.id,
@@ -141,7 +201,17 @@ class Supervisor(Struct, kw_only=True):
             "base": self.workspace.base,
             "port": self.workspace.port,
             "repair_rounds": 0,
+            "red_lines": [{"line": line, "held": hold} for line, hold in self.holds],
+            "continues_at": self.quota and self.quota.retry_at and iso(self.quota.retry_at, zone),
+            **{name: getattr(self, name) for name in ("guarded", "grants", "corrections", "usage")},
             **{name: getattr(self, name) for name in (*shown, "conversation", "saved", "dismissed", "order")},
             **{name: (at := getattr(self, name)) and iso(at, zone) for name in times},
         }
         return dict(to_builtins(fields))
+
+
+def inbox_of(records: Iterable[Supervisor]) -> list[Supervisor]:
+    """Those that need the person, oldest first."""
+    return sorted(
+        (record for record in records if record.attention), key=lambda record: record.attention_since or 0
+    )

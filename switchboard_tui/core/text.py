@@ -13,6 +13,11 @@ def plain(text: str) -> str:
     return _CONTROL.sub("", _ESCAPE.sub("", text).replace("\r\n", "\n").replace("\r", "\n"))
 
 
+def visible(text: str) -> str:
+    """`text` with each control character spelled out, for what the person approves: nothing may hide in it."""
+    return _CONTROL.sub(lambda match: ascii(match[0])[1:-1], text.replace("\r\n", "\n"))
+
+
 def one_line(text: str, limit: int = 200) -> str:
     line = " ".join(plain(text[: limit * 20]).split())
     return line if len(line) <= limit else line[: limit - 1] + "…"

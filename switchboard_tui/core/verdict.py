@@ -37,6 +37,7 @@ class Evidence(Struct, frozen=True, kw_only=True):
     changed: bool | None = None
     missing: tuple[str, ...] = ()
     moved_during_checks: bool = False
+    crossed: str = ""  # a red line, until the person has decided
     confirmed: bool = False  # the person signed off on this tree
 
 
@@ -49,10 +50,16 @@ class Result(Struct, frozen=True):
     def label(self) -> str:
         return self.verdict or "done, unverified"
 
+    @property
+    def has_failed(self) -> bool:
+        return self.verdict == "BLOCKED" or bool(self.evidence and failures(self.evidence))
+
 
 def failures(evidence: Evidence) -> list[str]:
     """What no sign-off can make good."""
     found = [check.summary for check in evidence.checks if not check.passed]
+    if evidence.crossed:
+        found.insert(0, evidence.crossed)
     if evidence.missing:
         found.append(f"not delivered: {listed([*evidence.missing])}")
     return found

@@ -45,6 +45,19 @@ class Diagnose(Message):
     folder: str
 
 
+class Peers(Message):
+    """list[Peer]."""
+
+    folder: str
+
+
+class Allowed(Message):
+    """list[str]: what the person has allowed for always in this project."""
+
+    folder: str
+    forget: list[str] = []
+
+
 class Dispatch(Message):
     """Supervisor."""
 
@@ -52,6 +65,7 @@ class Dispatch(Message):
     fields: dict[str, Any]
     plain_window: bool = False
     from_draft: bool = False
+    confirm_bypass: bool = False
 
 
 class Draft(Message):
@@ -107,6 +121,21 @@ class Send(About):
     """Supervisor."""
 
     text: str
+
+
+class Correct(About):
+    """Supervisor, once its turn is interrupted."""
+
+    text: str
+
+
+class Answer(About):
+    """Supervisor."""
+
+    decision: Literal["approve", "deny", "reply"]
+    text: str = ""  # the reply, an option's number, or the reason for a denial
+    always: Literal["", "order", "project"] = ""
+    since: float | None = None  # the `attention_since` that the person saw
 
 
 class Verify(About):
@@ -186,7 +215,7 @@ TerminalInput = Key | Paste | RawInput | Mouse | Scroll
 Request = (
     Hello | GetStatus | Shutdown | Diagnose | Dispatch | Draft | List | ReadEvents | OpenRoom
     | Show | ReadDiff | ReadOutput | Send | Verify | Accept | Close | Stop | Resume | Dismiss | AwaitOutcome
-    | View | Copy | TerminalInput
+    | Peers | Allowed | Correct | Answer | View | Copy | TerminalInput
 )  # fmt: skip
 
 
@@ -204,8 +233,33 @@ class Status(Struct):
 
 class Finding(Struct):
     name: str
-    level: Literal["ok", "warning", "error"]
+    level: Literal["ok", "absent", "warning", "error"]
     detail: str
+
+
+class Peer(Struct):
+    """An agent that Switchboard knows."""
+
+    name: str
+    title: str
+    path: str | None  # None when it is not installed
+    version: str | None
+    tested: str
+    verified: str
+    hooks: bool
+
+    @property
+    def is_tested(self) -> bool:
+        return self.version == self.tested
+
+    @property
+    def summary(self) -> str:
+        if self.path is None:
+            return f"{self.title} is not on PATH. Install it to use this route."
+        if not self.tested:
+            return f"{self.path}: your own profile, so nothing is verified"
+        which = "Verified" if self.is_tested else f"Only {self.tested} is verified"
+        return f"{self.path}, version {self.version or 'unknown'}, {'with' if self.hooks else 'no'} hooks. {which}: {self.verified}"
 
 
 class Preview(Struct):
@@ -216,6 +270,7 @@ class Preview(Struct):
     notes: list[str]
     routes: list[str]  # those that are installed
     uncommitted: int = 0
+    has_hooks: bool = False
 
 
 # From the broker.

@@ -7,7 +7,7 @@ import gc
 import signal
 import socket
 import time
-from collections.abc import Callable, Iterable
+from collections.abc import Awaitable, Callable, Iterable
 from functools import partial
 from inspect import isawaitable
 from typing import TYPE_CHECKING, Any, NamedTuple
@@ -33,6 +33,7 @@ from switchboard_tui.room.footer import Footer
 from switchboard_tui.room.keymap import ACTIONS, Keymap, Scope
 from switchboard_tui.room.link import Link
 from switchboard_tui.room.palette import Palette
+from switchboard_tui.room.request_pane import RequestPane
 from switchboard_tui.room.supervisor_list import SupervisorList
 from switchboard_tui.room.top_bar import TopBar
 
@@ -45,7 +46,7 @@ _WIDE = 110  # columns from which the detail pane fits beside the list
 
 class Question(NamedTuple):
     text: str
-    if_yes: m.Request
+    if_yes: m.Request | Callable[[], Awaitable[None]]
 
 
 class Room(App[str | None], inherit_bindings=False):
@@ -71,7 +72,10 @@ class Room(App[str | None], inherit_bindings=False):
         self.events, self.footer = EventStream(), Footer()
         self._connection = connection
         self._commands = Commands(self)
-        self._left = Widget(self.list, Widget(id="form-to-come"), id="left")
+        self.request_pane = RequestPane()
+        self.last_key = ""
+        self.request_changed_at = 0.0
+        self._left = Widget(self.list, self.request_pane, Widget(id="form-to-come"), id="left")
         self._draft: asyncio.Future[dict[str, str]] | None = None
         self._form: asyncio.Task[Form] | None = None
         self._bar: Bar | None = None
@@ -139,7 +143,10 @@ class Room(App[str | None], inherit_bindings=False):
         if isinstance(push, m.Frame):
             self.detail.on_frame(push)
         elif isinstance(push, m.Snapshot | m.Change):
+            asked = self.board.asked
             self.board.apply(push)
+            if asked and self.board.asked not in (None, asked):
+                self.request_changed_at = time.monotonic()
             if isinstance(push, m.Snapshot):
                 self.detail.reconnected()
                 if self._draft and not self._draft.done():
@@ -153,6 +160,8 @@ class Room(App[str | None], inherit_bindings=False):
             return
         self.list.redraw()
         self.detail.redraw()
+        if self.board.in_inbox:
+            self.request_pane.show(self.board.selected)
         self.top_bar.refresh()
         self.footer.refresh()
 
@@ -171,6 +180,7 @@ class Room(App[str | None], inherit_bindings=False):
         elif self.question:
             await self.answer(yes=event.key == "y")
         elif action := self.keymap.find(scope := self.scope, key_name(event)):
+            self.last_key = key_name(event)
             await self.perform(action.name)
         elif scope == "terminal":
             self.detail.terminal.press(event)
@@ -186,7 +196,7 @@ class Room(App[str | None], inherit_bindings=False):
             self.screen.focused.put(text)  # type: ignore[union-attr]
 
     async def perform(self, name: str) -> None:
-        action = next(action for action in ACTIONS if action.name == name)
+        action = self.keymap.action(name)
         try:
             if name == "resume" and self.board.link == "stopped":
                 self.link.start_broker()
@@ -209,20 +219,35 @@ class Room(App[str | None], inherit_bindings=False):
 
         self.run_worker(send())
 
-    def ask(self, text: str, if_yes: m.Request) -> None:
+    def ask(self, text: str, if_yes: m.Request | Callable[[], Awaitable[None]]) -> None:
         self.question = Question(text, if_yes)
 
     async def answer(self, *, yes: bool) -> None:
         question, self.question = self.question, None
-        if question and yes:
+        if question and yes and callable(question.if_yes):
+            try:
+                await question.if_yes()
+            except Refused as error:
+                self.complain(str(error))
+        elif question and yes and not callable(question.if_yes):
             self.request(question.if_yes)
         self.footer.refresh()
 
     def select(self, supervisor_id: str) -> None:
         if not any(row.id == supervisor_id for row in self.board.rows):
+            self.show_inbox(wanted=False)
             self.set_filter("")
         self.board.selected_id = supervisor_id
         self.redraw()
+
+    def show_inbox(self, *, wanted: bool) -> None:
+        if wanted != self.board.in_inbox:
+            self.board.in_inbox = wanted
+            self.board.selected_id = None if wanted else self.board.selected_id
+            self.board.rows = []
+            self.board.arrange()
+            self.list.border_title = "Inbox" if wanted else "Supervisors"
+            self.screen.set_class(wanted, "-inbox")
 
     def set_filter(self, text: str) -> None:
         self.board.filter = text.strip()
@@ -238,7 +263,7 @@ class Room(App[str | None], inherit_bindings=False):
         self.redraw()
 
     def on_text_area_changed(self) -> None:
-        if self._bar and self.scope == "bar" and self._bar.recipient is None:
+        if self._bar and self.scope == "bar" and self._bar.send is None:
             self.set_filter(self._bar.field.text)
 
     def on_resize(self) -> None:

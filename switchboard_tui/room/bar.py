@@ -1,11 +1,14 @@
-"""The one-field bar above the footer, for a message or a filter."""
+"""The one-field bar above the footer, for words to an agent or for the filter."""
 
 from __future__ import annotations
+
+from collections.abc import Callable
 
 from textual.app import ComposeResult
 from textual.containers import Horizontal
 from textual.widgets import Static
 
+from switchboard_tui.protocol.messages import Request
 from switchboard_tui.room.field import Field
 
 
@@ -13,21 +16,22 @@ class Bar(Horizontal):
     def __init__(self) -> None:
         super().__init__()
         self.field = Field("bar", multiline=True)
-        self.recipient: str | None = None  # None while it holds the filter
+        self.send: Callable[[str], Request] | None = None  # None while it holds the filter
+        self._title = ""
         self._label = Static(markup=False)
         self._unsent: dict[str, str] = {}
 
     def compose(self) -> ComposeResult:
         yield from (self._label, self.field)
 
-    def open(self, recipient: str | None, text: str = "") -> None:
-        self.recipient = recipient
-        self._label.update(f"Message to {recipient}" if recipient else "Filter")
-        self.field.set_text(self._unsent.pop(recipient or "", text))
+    def open(self, title: str, send: Callable[[str], Request] | None, text: str = "") -> None:
+        self._title, self.send = title, send
+        self._label.update(title)
+        self.field.set_text(self._unsent.pop(title, text))
         self.display = True
         self.screen.set_focus(self.field)
 
     def close(self) -> None:
-        if self.recipient and self.field.text:
-            self._unsent[self.recipient] = self.field.text
+        if self.send and self.field.text:
+            self._unsent[self._title] = self.field.text
         self.display = False

@@ -7,7 +7,7 @@ from typing import Literal
 
 from switchboard_tui.core.events import Event
 from switchboard_tui.core.status import status_of
-from switchboard_tui.core.supervisor import Supervisor
+from switchboard_tui.core.supervisor import Supervisor, inbox_of
 from switchboard_tui.protocol.messages import Change, Snapshot
 
 _KEPT_EVENTS = 2000
@@ -25,12 +25,18 @@ class Board:
         self.events: deque[Event] = deque(maxlen=_KEPT_EVENTS)
         self.next_sweep_at: float | None = None
         self.filter = ""
+        self.in_inbox = False
         self.rows: list[Supervisor] = []
         self.selected_id: str | None = None
 
     @property
     def selected(self) -> Supervisor | None:
         return self.supervisors.get(self.selected_id or "")
+
+    @property
+    def asked(self) -> tuple[str, float | None] | None:
+        """Which request an answer key would answer."""
+        return (record.id, record.attention_since) if (record := self.selected) and record.attention else None
 
     @property
     def last_seq(self) -> int:
@@ -59,7 +65,8 @@ class Board:
         """Rows keep the order of dispatch, so that nothing moves under the person's hand."""
         place = next((index for index, row in enumerate(self.rows) if row.id == self.selected_id), 0)
         words = self.filter.casefold().split()
-        self.rows = [record for record in self.supervisors.values() if not words or _matches(record, words)]
+        records = inbox_of(self.supervisors.values()) if self.in_inbox else self.supervisors.values()
+        self.rows = [record for record in records if not words or _matches(record, words)]
         if not any(row.id == self.selected_id for row in self.rows):
             self.selected_id = self.rows[min(place, len(self.rows) - 1)].id if self.rows else None
 

@@ -2,17 +2,38 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING, Any
+import time
+from functools import partial
+from typing import TYPE_CHECKING, Any, Literal
+
+from msgspec import structs
 
 from switchboard_tui.core.errors import Refused
+from switchboard_tui.core.order import UNCONFIRMED_BYPASS, as_typed
 from switchboard_tui.core.supervisor import Supervisor
+from switchboard_tui.core.text import one_line
 from switchboard_tui.protocol import messages as m
 from switchboard_tui.room.palette import Palette, theme_names
 
 if TYPE_CHECKING:
     from switchboard_tui.room.app import Room
 
-_WINDOW_FIELDS = ("route", "workspace", "base", "carry", "authority", "tier", "model", "effort", "mcp")
+_WINDOW_FIELDS = (
+    "route",
+    "workspace",
+    "base",
+    "carry",
+    "authority",
+    "tier",
+    "model",
+    "effort",
+    "mcp",
+    "red_lines",
+    "allow",
+    "lift",
+)
+_BYPASS_QUESTION = "Bypass: the agent runs anything without asking, and only the red lines hold. Go on?"
+_TIME_TO_READ = 0.3  # seconds. A key pressed sooner was meant for the request before.
 
 
 class Commands:
@@ -28,26 +49,86 @@ class Commands:
 
     async def new(self) -> None:
         self._room.screen.remove_class("-detail")
+        self._room.show_inbox(wanted=False)
         (await self._room.form()).enter()
 
-    async def dispatch(self) -> None:
+    async def rewrite(self) -> None:
+        record, form = self._selected, await self._room.form()
+
+        async def load() -> None:
+            form.load(as_typed(record.order))
+            await self.new()
+
+        if "target" in form.values:
+            self._room.ask(f"Replace your draft with the order of {record.id}?", load)
+        else:
+            await load()
+
+    async def dispatch(self, *, confirmed: bool = False) -> None:
         form = await self._room.form()
         try:
-            record = await self._start(form.values, from_draft=True)
+            record = await self._start(form.values, from_draft=True, confirm_bypass=confirmed)
         except Refused as error:
-            await form.refuse(error.problems)
+            if error.problems == [UNCONFIRMED_BYPASS]:
+                self._room.ask(_BYPASS_QUESTION, partial(self.dispatch, confirmed=True))
+            else:
+                await form.refuse(error.problems)
             return
         form.load({})
         await form.unfold(wanted=False)
         self._room.focus_list()
         self._room.select(record.id)
 
-    async def window(self) -> None:
+    async def window(self, *, confirmed: bool = False) -> None:
         values = (await self._room.form()).values
-        self._room.select(
-            (await self._start({n: values[n] for n in _WINDOW_FIELDS if n in values}, plain_window=True)).id
-        )
-        self._focus_terminal()
+        fields = {name: values[name] for name in _WINDOW_FIELDS if name in values}
+        try:
+            self._room.select((await self._start(fields, plain_window=True, confirm_bypass=confirmed)).id)
+        except Refused as error:
+            if error.problems != [UNCONFIRMED_BYPASS]:
+                raise
+            self._room.ask(_BYPASS_QUESTION, partial(self.window, confirmed=True))
+        else:
+            self._focus_terminal()
+
+    def inbox(self) -> None:
+        self._room.screen.remove_class("-detail")
+        self._room.show_inbox(wanted=not self._room.board.in_inbox)
+
+    def approve(self) -> None:
+        self._room.request(self._answer("approve"))
+
+    def always(self) -> None:
+        self._room.request(structs.replace(self._answer("approve"), always="order"))
+
+    def always_here(self) -> None:
+        self._room.request(structs.replace(self._answer("approve"), always="project"))
+
+    def option(self) -> None:
+        keys = self._room.keymap.keys["option"]
+        if self._room.last_key not in keys:
+            raise Refused("Press the option's own key.")
+        number, attention = keys.index(self._room.last_key) + 1, self._selected.attention
+        if attention and number <= len(attention.options):
+            self._room.request(structs.replace(self._answer("reply"), text=str(number)))
+
+    async def deny(self) -> None:
+        answer = self._answer("deny")
+        if self._selected.attention and self._selected.attention.kind in ("red_line", "dialog"):
+            self._room.request(answer)
+        else:
+            (await self._room.bar()).open(
+                f"Deny {answer.id}, because", lambda text: structs.replace(answer, text=text)
+            )
+
+    async def reply(self) -> None:
+        answer = self._answer("reply")
+        (await self._room.bar()).open(f"Reply to {answer.id}", lambda text: structs.replace(answer, text=text))
+
+    async def correct(self) -> None:
+        record = self._selected
+        title = f"Interrupt {record.id} ({record.order.route}: {one_line(record.title, 24)}) with"
+        (await self._room.bar()).open(title, partial(m.Correct, record.id))
 
     async def type(self) -> None:
         if self._selected.is_final:
@@ -71,15 +152,15 @@ class Commands:
             raise refusal
 
     async def message(self) -> None:
-        (await self._room.bar()).open(self._selected.id)
+        (await self._room.bar()).open(f"Message to {self._selected.id}", partial(m.Send, self._selected.id))
 
     async def filter(self) -> None:
-        (await self._room.bar()).open(None, self._room.board.filter)
+        (await self._room.bar()).open("Filter", None, self._room.board.filter)
 
     async def submit(self) -> None:
         bar = await self._room.bar()
-        if bar.recipient:
-            await self._room.link.call(m.Send(bar.recipient, bar.field.text), Supervisor)
+        if bar.send:
+            await self._room.link.call(bar.send(bar.field.text), Supervisor)
             bar.field.set_text("")
         else:
             self._room.set_filter(bar.field.text)
@@ -89,7 +170,7 @@ class Commands:
         (await self._room.bar()).field.put("\n")
 
     async def leave_bar(self) -> None:
-        if (await self._room.bar()).recipient is None:
+        if (await self._room.bar()).send is None:
             self._room.set_filter("")
         self._room.focus_list()
 
@@ -126,10 +207,10 @@ class Commands:
         self._room.detail.step(-1)
 
     def page_up(self) -> None:
-        self._room.detail.scroll_page(-1)
+        self._page(-1)
 
     def page_down(self) -> None:
-        self._room.detail.scroll_page(1)
+        self._page(1)
 
     history_up, history_down = page_up, page_down
 
@@ -142,6 +223,7 @@ class Commands:
     def back(self) -> None:
         room = self._room
         if room.detail.tab == "Terminal" and not (room.is_narrow and room.screen.has_class("-detail")):
+            room.show_inbox(wanted=False)
             room.set_filter("")
         room.detail.action_open_tab("Terminal")
         self.leave()
@@ -168,6 +250,9 @@ class Commands:
     async def carry(self) -> None:
         (await self._room.form()).toggle_carry()
 
+    async def enforce(self) -> None:
+        (await self._room.form()).enforce()
+
     def theme(self) -> None:
         names = theme_names()
         self._room.use_palette(Palette(names[(names.index(self._room.palette.name) + 1) % len(names)]))
@@ -189,6 +274,18 @@ class Commands:
 
     async def _start(self, fields: dict[str, Any], **options: bool) -> Supervisor:
         return await self._room.link.call(m.Dispatch(self._room.folder, fields, **options), Supervisor)
+
+    def _answer(self, decision: Literal["approve", "deny", "reply"]) -> m.Answer:
+        if time.monotonic() - self._room.request_changed_at < _TIME_TO_READ:
+            raise Refused("Another request has just taken its place. Read that, then press again.")
+        return m.Answer(self._selected.id, decision, since=self._selected.attention_since)
+
+    def _page(self, direction: int) -> None:
+        room = self._room
+        if room.board.in_inbox and room.scope == "room" and room.detail.tab == "Terminal":
+            room.request_pane.page.page(direction)
+        else:
+            room.detail.scroll_page(direction)
 
     def _focus_terminal(self) -> None:
         self._room.detail.action_open_tab("Terminal")

@@ -15,7 +15,8 @@ from switchboard_tui.core.status import status_of
 from switchboard_tui.core.supervisor import Supervisor
 from switchboard_tui.core.text import one_line
 from switchboard_tui.protocol.messages import Frame, ReadDiff, View
-from switchboard_tui.room.lines import Lines
+from switchboard_tui.room.lines import Lines, width_of
+from switchboard_tui.room.request_pane import answer_keys
 from switchboard_tui.room.terminal_pane import TerminalPane
 from switchboard_tui.room.text_pane import TextPane, diff_tone, prose_tone
 
@@ -48,7 +49,10 @@ class Facts(Lines):
                 else ""
             )
         place = one_line(record.workspace.branch or "in place")
-        return self.strip([(f" {place}", "quiet")], [(when + " ", "quiet")], bar)
+        guard = f" {record.guard_word} ·" if record.started_at and not record.is_final else ""
+        facts = answer_keys(record, room.keymap) or [(f"{guard} {place}", "quiet")]
+        fits = not record.attention or width_of(facts) + len(when) + 2 < self.size.width
+        return self.strip(facts, [(when + " ", "quiet")] if fits else [], bar)
 
 
 class Detail(Widget):
@@ -141,11 +145,7 @@ class Detail(Widget):
 
         if self.tab == "Report":
             return build_report(record, self.room.zone).markdown()
-        return (
-            "A plain window has no order."
-            if record.order.is_plain_window
-            else order_prompt(record.order, record.workspace)
-        )
+        return "A plain window has no order." if record.order.is_plain_window else order_prompt(record)
 
     async def _load_diff(self, supervisor_id: str) -> None:
         try:

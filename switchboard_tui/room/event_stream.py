@@ -9,9 +9,14 @@ from switchboard_tui.core.events import Event, Kind
 from switchboard_tui.room.lines import Lines
 
 _TONES: dict[str, str] = {
-    **dict.fromkeys((Kind.PERMISSION_REQUESTED, Kind.QUESTION, Kind.STALL), "urgent"),
-    **dict.fromkeys((Kind.FAILED, Kind.DELIVERY_FAILED, Kind.AGENT_ERROR, Kind.STALE, Kind.RUN_TIMEOUT), "bad"),
-    Kind.NOTE: "warning",
+    **dict.fromkeys(
+        (Kind.PERMISSION_REQUESTED, Kind.QUESTION, Kind.STALL, Kind.PLAN_READY, Kind.RED_LINE_CROSSED), "urgent"
+    ),
+    **dict.fromkeys(
+        (Kind.FAILED, Kind.DELIVERY_FAILED, Kind.AGENT_ERROR, Kind.STALE, Kind.RUN_TIMEOUT, Kind.LOGIN_FAILED),
+        "bad",
+    ),
+    **dict.fromkeys((Kind.NOTE, Kind.RED_LINE_DENIED, Kind.QUOTA_SPENT), "warning"),
 }
 _VERDICT_TONES = {"PASS": "good", "PARTIAL": "warning", "BLOCKED": "bad"}
 

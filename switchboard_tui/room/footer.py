@@ -40,7 +40,7 @@ class Footer(Lines):
                     (action, [(f" {room.keymap.shown(action.name)}", "strong"), (f" {label} ", "quiet")])
                 )
         # The least needed go first, so that help and quit always show.
-        for name in ("next_tab", "attach", "verify", "diff", "message", "choose", "new_line"):
+        for name in ("next_tab", "attach", "verify", "diff", "message", "type", "choose", "new_line"):
             if sum(width_of(spans) for _, spans in entries) > self.size.width:
                 entries = [entry for entry in entries if entry[0].name != name]
         return entries

@@ -12,6 +12,7 @@ from textual.widgets import Static
 
 from switchboard_tui.core.errors import Problem, Refused
 from switchboard_tui.core.order import Order
+from switchboard_tui.core.red_lines import enforceable_form, rules_of
 from switchboard_tui.core.tables import fields_of
 from switchboard_tui.core.text import plain
 from switchboard_tui.protocol.messages import Draft, Preview
@@ -24,11 +25,12 @@ if TYPE_CHECKING:
 
 _MAIN = {
     "target": "What is to be done?",
-    "red_lines": "One a line, such as Keep the public API",
+    "red_lines": "One a line, such as protect: tests/**",
     "route": "",
     "acceptance": "None. Such as VERIFY: pytest -q",
 }
 _PROSE = ("target", "report", "reference")
+_HOLD_STYLES = {"blocked": "$success", "detected": "$warning", "advisory": "$quiet"}
 _PAUSE = 0.12
 
 
@@ -95,6 +97,13 @@ class Form(VerticalScroll, can_focus=False, inherit_bindings=False):
 
     def toggle_carry(self) -> None:
         self._set("carry", "no" if self._preview and self._preview.order.carry else "yes")
+
+    def enforce(self) -> None:
+        """The prose stays, since it tells the agent why."""
+        typed = self._fields["red_lines"].text.strip().splitlines()
+        lines = [*typed, *(self._preview.order.red_lines if self._preview else ())]
+        offers = [offer for line in lines if (offer := enforceable_form(line)) and offer not in lines]
+        self._set("red_lines", "\n".join([*typed, *dict.fromkeys(offers)]))
 
     async def unfold(self, *, wanted: bool) -> None:
         self.unfolded = wanted
@@ -200,7 +209,7 @@ class Form(VerticalScroll, can_focus=False, inherit_bindings=False):
                 (problem.message, "$error") for problem in problems if problem.field == name and field.display
             ]
             if name == "red_lines":
-                remarks += [(f"advisory  {line}", "$quiet") for line in preview.order.red_lines]
+                remarks += self._holds(preview, every_default=field.has_focus)
             elif name == "acceptance" and name in values:
                 remarks += [
                     (
@@ -224,6 +233,23 @@ class Form(VerticalScroll, can_focus=False, inherit_bindings=False):
         if not self.unfolded:
             summary.append((self._folded_summary(preview.order), "$quiet"))
         _fill(self._summary, summary)
+
+    def _holds(self, preview: Preview, *, every_default: bool) -> list[tuple[str, str]]:
+        """How each line is held on the chosen route."""
+        remarks = []
+        defaults: dict[str, list[str]] = {}
+        for rule in rules_of(preview.order, planning=preview.order.plan_first):
+            hold = rule.hold(hooked=preview.has_hooks)
+            if rule.kind == "default":
+                defaults.setdefault(hold, []).append(rule.items[0])
+                continue
+            remarks.append((f"{hold:<9} {rule.line}", _HOLD_STYLES[hold]))
+            if (offer := enforceable_form(rule.line)) and offer not in preview.order.red_lines:
+                remarks.append((f"{self.room.keymap.shown('enforce') + ' adds':<9} {offer}", "$primary"))
+        remarks += [(f"{hold:<9} {', '.join(names)}", "$quiet") for hold, names in defaults.items()]
+        return remarks + [("These are defaults. Lift drops one.", "$quiet")] * (
+            every_default and bool(defaults)
+        )
 
     def _folded_summary(self, order: Order) -> str:
         """The folded fields that matter, and any that differ from the usual, so that none acts unseen."""

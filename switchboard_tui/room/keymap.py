@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Mapping
 from typing import Literal, NamedTuple
 
+from switchboard_tui.core.attention import ANSWERABLE
 from switchboard_tui.core.errors import BadInput, Problem
 from switchboard_tui.core.lifecycle import State
 from switchboard_tui.core.supervisor import Supervisor
@@ -55,13 +56,80 @@ def _acceptable(record: Supervisor) -> str | None:
     return None if record.result and record.result.evidence else f"{record.id} has no result yet."
 
 
+def _answerable(record: Supervisor) -> str | None:
+    attention = record.attention
+    if attention is None or attention.kind not in ANSWERABLE:
+        return f"{record.id} is not asking for a yes or a no."
+    return f"{record.id} asks a question. Choose an option, or reply." if attention.kind == "question" else None
+
+
+def _grantable(record: Supervisor) -> str | None:
+    return (
+        None
+        if record.attention and record.attention.grants
+        else f"{record.id} asks for nothing that can be allowed for always."
+    )
+
+
+def _repliable(record: Supervisor) -> str | None:
+    return (
+        None
+        if record.attention and record.attention.kind == "question"
+        else f"{record.id} is not asking a question."
+    )
+
+
+def _choosable(record: Supervisor) -> str | None:
+    return None if record.attention and record.attention.options else f"{record.id} offers no options."
+
+
+def _rewritable(record: Supervisor) -> str | None:
+    return "A plain window has no order." if record.order.is_plain_window else None
+
+
 ACTIONS = (
     Action("new", "room", "n", "New", "Write a dispatch order", in_footer=True),
+    Action(
+        "inbox", "room", "i", "Inbox", "Show only what needs you, oldest first; again, show all", in_footer=True
+    ),
+    Action(
+        "approve",
+        "room",
+        "y",
+        "Allow",
+        "Allow it once, approve the plan, or allow the crossed line",
+        _answerable,
+    ),
+    Action("always", "room", "Y", "Always", "Allow it from now on, for this order", _grantable),
+    Action(
+        "always_here", "room", "P", "Always in project", "Allow it from now on, in this project", _grantable
+    ),
+    Action(
+        "deny", "room", "N", "Deny", "Deny it with a reason, or revert the crossed line and go on", _answerable
+    ),
+    Action(
+        "option",
+        "room",
+        "1,2,3,4,5,6,7,8,9",
+        "Option",
+        "Choose that option of its question or dialog",
+        _choosable,
+    ),
+    Action("reply", "room", "R", "Reply", "Answer its question in words", _repliable),
     Action("window", "room", "w", "Window", "Open an agent with no order, just to talk to it"),
     Action("type", "room", "enter", "Type", "Type into the terminal; a closed one is resumed", _any, True),
     Action("attach", "room", "a", "Attach", "Use the terminal raw and full screen", _live, True),
     Action(
         "message", "room", "m", "Message", "Send a message, which waits until the agent is ready", _any, True
+    ),
+    Action("correct", "room", "C", "Correct", "Interrupt its turn with a correction", _any),
+    Action(
+        "rewrite",
+        "room",
+        "e",
+        "Rewrite",
+        "Copy its order into the form, to change it or its agent",
+        _rewritable,
     ),
     Action("diff", "room", "d", "Diff", "Show what it changed", _any, True),
     Action("verify", "room", "v", "Verify", "Run the checks now", _any, True),
@@ -93,9 +161,10 @@ ACTIONS = (
     Action("previous_field", "form", "shift+tab", "Previous field", "Go to the previous field"),
     Action("choose", "form", "ctrl+n", "Next choice", "Put the field's next choice in it", in_footer=True),
     Action("more", "form", "ctrl+o", "More fields", "Unfold or fold the other fields", in_footer=True),
+    Action("enforce", "form", "ctrl+t", "Enforce", "Add the enforceable form of each red line in prose"),
     Action("carry", "form", "ctrl+r", "Carry", "Bring your uncommitted changes along, or leave them"),
     Action("leave_form", "form", "escape", "Back", "Go back to the list; the draft is kept", in_footer=True),
-    Action("submit", "bar", "enter", "Send", "Send the message, or keep the filter", in_footer=True),
+    Action("submit", "bar", "enter", "Send", "Send it, or keep the filter", in_footer=True),
     Action("new_line", "bar", "shift+enter,alt+enter,ctrl+j", "New line", "Begin a new line", in_footer=True),
     Action(
         "leave_bar", "bar", "escape", "Back", "Go back to the list; an unsent message is kept", in_footer=True
@@ -147,11 +216,17 @@ class Keymap:
                 key for key in self.keys[action.name] if self.find(action.scope, key) is action
             ]
 
+    @staticmethod
+    def action(name: str) -> Action:
+        return next(action for action in ACTIONS if action.name == name)
+
     def find(self, scope: Scope, key: str) -> Action | None:
         return self._actions.get((scope, key))
 
     def shown(self, name: str, *, every: bool = False) -> str:
         keys = [_shown(key) for key in self.keys[name]] or ["(no key)"]
+        if every and len(keys) > 4:
+            return f"{keys[0]} to {keys[-1]}"
         return " or ".join(keys) if every else keys[0]
 
 

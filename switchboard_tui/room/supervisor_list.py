@@ -76,7 +76,7 @@ class SupervisorList(Lines, can_focus=True):
 
     def _row(self, record: Supervisor) -> list[_Line]:
         status, is_selected = status_of(record), record.id == self.room.board.selected_id
-        id_width = len(self.room.board.rows[-1].id) + 1
+        id_width = len(next(reversed(self.room.board.supervisors))) + 1
         head: list[Span] = [
             (f" {status.label:<{_STATUS_WIDTH}}", status.tone),
             (f"{record.id:<{id_width}}", "quiet"),
@@ -112,6 +112,8 @@ class SupervisorList(Lines, can_focus=True):
             ]
         elif board.rows:
             lines = []
+        elif board.in_inbox and not board.filter:
+            lines = [(f"Nothing needs you. {key('back')} goes back.", "good")]
         elif board.supervisors:
             lines = [(f"Nothing matches the filter. {key('back')} clears it.", "warning")]
         elif board.has_agents:

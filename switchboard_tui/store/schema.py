@@ -29,5 +29,11 @@ MIGRATIONS = (
         project TEXT PRIMARY KEY,
         fields  TEXT NOT NULL
     );
+
+    CREATE TABLE grants (
+        project TEXT NOT NULL,
+        command TEXT NOT NULL,
+        PRIMARY KEY (project, command)
+    );
     """,
 )

@@ -122,6 +122,21 @@ class Store:
             {"REPLACE INTO drafts VALUES (?, ?)": [(project, json.encode(fields).decode())]}
         )
 
+    async def grants(self, project: str) -> list[str]:
+        """What the person has allowed for always in this project."""
+        query = "SELECT command FROM grants WHERE project = ? ORDER BY command"
+        return [row[0] for row in await self._database.execute_fetchall(query, (project,))]
+
+    async def change_grants(self, project: str, *, add: Iterable[str] = (), remove: Iterable[str] = ()) -> None:
+        await self._transaction(
+            {
+                "REPLACE INTO grants VALUES (?, ?)": [(project, command) for command in add],
+                "DELETE FROM grants WHERE project = ? AND command = ?": [
+                    (project, command) for command in remove
+                ],
+            }
+        )
+
     async def _transaction(self, statements: dict[str, Sequence[tuple[Any, ...]]]) -> None:
         async with self._writing:
             try:

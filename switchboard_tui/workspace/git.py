@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import os
 import subprocess
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from pathlib import Path
 
 from switchboard_tui.core.errors import Refused
@@ -47,6 +47,12 @@ class Git:
     def names(self, *arguments: str) -> list[str]:
         """The entries from a command that was given -z."""
         return self.run(*arguments).split("\0")[:-1]
+
+    def ignored(self, paths: Collection[str]) -> set[str]:
+        """Those of the paths that git ignores. A tracked file is never among them."""
+        given = "".join(f"./{path}\0" for path in paths)
+        found = os.fsdecode(self.attempt("check-ignore", "-z", "--stdin", input=given).stdout) if given else ""
+        return {path.removeprefix("./") for path in found.split("\0")[:-1]}
 
     def commit_of(self, name: str) -> str | None:
         return self.ask("rev-parse", "--verify", "--quiet", "--end-of-options", f"{name}^{{commit}}")

@@ -19,11 +19,15 @@ def checkout_commit(git: Git, head: str | None, excluded: tuple[str, ...]) -> st
     return commit_tree(git, tree, [head] if head else [], "Uncommitted changes from the checkout")
 
 
+def private_refs(record: Supervisor) -> str:
+    return f"refs/switchboard/{record.id}-{record.token[:6]}"
+
+
 def save_work(git: Git, record: Supervisor, *, agent_is_gone: bool) -> Saved:
     """Commits everything: on the order's branch, or in place on a ref of our own, so that no branch moves."""
     workspace = record.workspace
     assert workspace.base
-    private = f"refs/switchboard/{record.id}-{record.token[:6]}"
+    private = private_refs(record)
     ref = f"refs/heads/{workspace.branch}" if workspace.branch else f"{private}/work"
     tree = work_tree(git, workspace)
     tip = git.commit_of(ref)

@@ -38,6 +38,7 @@ def snapshot(
     git: Git, excluded: tuple[str, ...] = (), byproducts: str | None = None, base: str | None = None
 ) -> str:
     with _scratch_index(git, copy=True) as scratch:
+        _look_at_every_file(scratch)
         _add_everything(scratch, excluded)
         staged = scratch.run("ls-files", "-z", "--stage")
         entries = staged.split("\0")[:-1] if byproducts or excluded or f"{_GITLINK} " in staged else []
@@ -84,6 +85,13 @@ def with_byproducts(git: Git, byproducts: str | None, added: list[Difference]) -
         return scratch.run("write-tree")
 
 
+def check_out(git: Git, tree: str, paths: list[str]) -> None:
+    """Writes these files as they are in `tree`, and leaves the index alone."""
+    with _scratch_index(git, copy=False) as scratch:
+        scratch.run("read-tree", tree)
+        scratch.run("checkout-index", "--force", "-z", "--stdin", input="".join(f"{path}\0" for path in paths))
+
+
 def commit_tree(git: Git, tree: str, parents: list[str], message: str) -> str:
     """Runs no hook and asks for no signature: saving work must not fail or wait."""
     has_identity = git.ask("-c", "user.useConfigOnly=true", "var", "GIT_COMMITTER_IDENT") is not None
@@ -103,6 +111,14 @@ def _nested_commit(git: Git) -> str:
     commit = commit_tree(dated, tree, [head] if head else [], "Uncommitted work, saved by Switchboard")
     git.run("update-ref", f"refs/switchboard/saved/{commit[:12]}", commit)
     return commit
+
+
+def _look_at_every_file(scratch: Git) -> None:
+    """A file that is flagged as unchanged would hide its edits. One left out by a sparse checkout stays flagged."""
+    flagged = [entry[2:] for entry in scratch.names("ls-files", "-z", "-v") if entry[0] in "hsS"]
+    if present := "".join(f"{path}\0" for path in flagged if os.path.lexists(scratch.folder / path)):
+        for flag in ("--no-assume-unchanged", "--no-skip-worktree"):
+            scratch.run("update-index", flag, "-z", "--stdin", input=present)
 
 
 def _add_everything(scratch: Git, excluded: tuple[str, ...]) -> None:

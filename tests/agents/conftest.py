@@ -47,3 +47,43 @@ def claude(world, model):
     }
     world.write({".claude.json": json.dumps(state)}, cwd=world.root / "home")
     return "claude"
+
+
+@pytest.fixture
+def codex(world, model):
+    """Real Codex, with the scripted model as its provider, in a project that it trusts."""
+    _install(world, "codex", SCRIPTED_KEY=KEY)
+    off = "check_for_update_on_startup analytics.enabled feedback.enabled features.plugins features.apps"
+    config = [
+        'model_provider = "scripted"',
+        'otel.metrics_exporter = "none"',
+        *(f"{name} = false" for name in (*off.split(), "features.daemon_updates")),
+        f'model_providers.scripted = {{ name = "scripted", base_url = "{model.url}/v1", env_key = "SCRIPTED_KEY" }}',
+        f'[projects."{world.project}"]\ntrust_level = "trusted"\n',
+    ]
+    world.write({".codex/config.toml": "\n".join(config)}, cwd=world.root / "home")
+    return "codex"
+
+
+@pytest.fixture
+def gemini(world, model):
+    """Real Gemini CLI, logged in with a made-up key, in a project that it trusts."""
+    _install(world, "gemini", GEMINI_API_KEY=KEY, GOOGLE_GEMINI_BASE_URL=model.url)
+    settings = {
+        "security": {"auth": {"selectedType": "gemini-api-key"}},
+        "privacy": {"usageStatisticsEnabled": False},
+        "telemetry": {"enabled": False},
+        "general": {"enableAutoUpdate": False, "enableAutoUpdateNotification": False},
+        "model": {"name": "gemini-2.5-pro"},
+    }
+    files = {
+        ".gemini/settings.json": "// Comments are allowed here.\n" + json.dumps(settings),
+        ".gemini/trustedFolders.json": json.dumps({str(world.project): "TRUST_FOLDER"}),
+    }
+    world.write(files, cwd=world.root / "home")
+    return "gemini"
+
+
+@pytest.fixture(params=["claude", "codex", "gemini"])
+def route(request):
+    return request.getfixturevalue(request.param)

@@ -44,5 +44,75 @@ class Anthropic:
         ]
 
 
+class Responses:
+    """OpenAI's, as Codex uses it."""
+
+    @staticmethod
+    def is_turn(path, request):
+        return "format" not in (request.get("text") or {})
+
+    @staticmethod
+    def answer(path, request, step, token):
+        name, given = step.get("tool"), step.get("input", {})
+        if "shell" in step:
+            asking = {"sandbox_permissions": "require_escalated", "justification": "May I?"}
+            name, given = "exec_command", {"cmd": step["shell"]} | (asking if step.get("escalate") else {})
+        elif "write" in step:
+            lines = "".join(f"+{line}\n" for line in step["content"].splitlines())
+            name, given = (
+                "apply_patch",
+                f"*** Begin Patch\n*** Add File: {step['write']}\n{lines}*** End Patch\n",
+            )
+        if name and '"name": "exec"' in json.dumps(request):  # newer models call their tools from JavaScript
+            name, given = "exec", f"text(await tools.{name}({json.dumps(given)}));"
+        if name is None:
+            item = {
+                "type": "message",
+                "role": "assistant",
+                "content": [{"type": "output_text", "text": step["say"]}],
+            }
+        elif isinstance(given, str):
+            item = {"type": "custom_tool_call", "call_id": f"call_{token}", "name": name, "input": given}
+        else:
+            item = {
+                "type": "function_call",
+                "call_id": f"call_{token}",
+                "name": name,
+                "arguments": json.dumps(given),
+            }
+        response = {"id": f"resp_{token}", "model": request["model"]}
+        usage = {"input_tokens": 100, "output_tokens": 20, "total_tokens": 120}
+        return [
+            {"type": "response.created", "response": response},
+            {"type": "response.output_item.done", "item": item},
+            {"type": "response.completed", "response": response | {"usage": usage}},
+        ]
+
+
+class Gemini:
+    @staticmethod
+    def is_turn(path, request):
+        request["model"] = path.rpartition("/")[2].partition(":")[0]
+        return ":streamGenerateContent" in path
+
+    @staticmethod
+    def answer(path, request, step, token):
+        if ":countTokens" in path:
+            return {"totalTokens": 100}
+        name, given = step.get("tool"), step.get("input", {})
+        if "shell" in step:
+            name, given = "run_shell_command", {"command": step["shell"]}
+        elif "write" in step:
+            name, given = "write_file", {"file_path": step["write"], "content": step["content"]}
+        part = {"functionCall": {"name": name, "args": given}} if name else {"text": step["say"]}
+        chunk = {
+            "candidates": [{"content": {"role": "model", "parts": [part]}, "finishReason": "STOP"}],
+            "usageMetadata": {"promptTokenCount": 100, "candidatesTokenCount": 20, "totalTokenCount": 120},
+            "modelVersion": request["model"],
+        }
+        return [chunk] if ":streamGenerateContent" in path else chunk
+
+
 def for_path(path):
-    return Anthropic if path.partition("?")[0].endswith("/messages") else None
+    ending = path.partition("?")[0].rpartition("/")[2]
+    return Gemini if "/models/" in path else {"messages": Anthropic, "responses": Responses}.get(ending)

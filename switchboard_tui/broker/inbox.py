@@ -1,0 +1,125 @@
+"""Carries out the person's answer to whatever a supervisor is asking."""
+
+from __future__ import annotations
+
+import asyncio
+
+from switchboard_tui.broker import menus, steering
+from switchboard_tui.broker.desk import Decision, Request
+from switchboard_tui.broker.job import Job
+from switchboard_tui.core.attention import ANSWERABLE, Attention
+from switchboard_tui.core.errors import BadInput, Refused
+from switchboard_tui.core.events import Kind
+from switchboard_tui.core.lifecycle import State
+from switchboard_tui.core.text import one_line
+from switchboard_tui.protocol.messages import Answer
+
+
+async def answer(job: Job, given: Answer) -> None:
+    record = job.record
+    text = steering.checked_text(given.text) if given.text.strip() or given.decision == "reply" else ""
+    if record.state == State.CLOSING:
+        await job.rest()
+    async with job.answering:
+        attention = record.attention
+        if attention is None or attention.kind not in ANSWERABLE:
+            raise Refused(f"{record.id} is not asking anything. See `switchboard inbox`.")
+        if given.since not in (None, record.attention_since):
+            raise Refused(f"{record.id} is asking something else by now, so nothing was answered. Look again.")
+        if given.always and not attention.grants:
+            raise Refused(f"This request of {record.id} can be allowed only once. Answer without always.")
+        if attention.kind == "red_line":
+            await _decide_crossing(job, given)
+        elif attention.kind == "plan":
+            await _decide_plan(job, given, text)
+        else:
+            await _answer_agent(job, attention, given, text)
+
+
+async def _decide_crossing(job: Job, given: Answer) -> None:
+    if given.decision == "reply":
+        raise Refused("A crossed line takes `approve` to allow the change, or `deny` to revert it.")
+    await (job.sentry.allow() if given.decision == "approve" else job.sentry.revert())
+    if job.record.is_final and not job.record.order.is_plain_window:
+        await steering.verify(job)
+
+
+async def _decide_plan(job: Job, given: Answer, text: str) -> None:
+    record, approve = job.record, given.decision == "approve"
+    plan, record.plan = record.plan, ""
+    if approve:
+        await job.sentry.look()
+        record.planning = False
+        await asyncio.to_thread(job.guard.install)
+        lead = "I approve your plan. You may change files now: carry it out."
+    else:
+        lead = f"I do not approve this plan. {text} Change no file, and end with a better plan."
+    job.log(Kind.ANSWERED, "its plan is approved" if approve else f"its plan was sent back. {text}")
+    await steering.send(job, lead if record.profile.interactive else f"{lead}\nThe plan was:\n{plan}")
+
+
+async def _answer_agent(job: Job, attention: Attention, given: Answer, text: str) -> None:
+    record, approve = job.record, given.decision != "deny"
+    place = None
+    if given.decision == "reply":
+        if attention.kind == "permission" and not attention.options:
+            raise Refused("A permission takes `approve`, or `deny` with a reason.")
+        place = _option_named(attention, text)
+        text = text if place is None else attention.options[place]
+    elif not approve:
+        text = (
+            f"I deny this: {one_line(attention.summary)}\n{text or 'Go on without it, or say what you need.'}"
+        )
+    request = next(
+        (one for one in (job.desk.held, job.desk.dialog) if one and one.attention == attention), None
+    )
+    if given.decision == "approve" and attention.kind == "question" and (request or not attention.options):
+        raise Refused(f"{record.id} asks a question. Reply with `switchboard answer {record.id} TEXT`.")
+
+    if given.always == "order":
+        record.grants += attention.grants
+    elif given.always == "project":
+        await job.broker.ledger.store.change_grants(record.project, add=attention.grants)
+    if record.is_final:
+        await _answer_after_closing(job, attention, given, text)
+    elif request and request.decided:
+        job.desk.decide(request, Decision(approve, text))
+    else:
+        await _press(job, attention, request, given, text, place)
+    said = {"approve": f"allowed {(given.always and f'for this {given.always}') or 'once'}", "deny": "denied"}
+    summary = f"{said.get(given.decision) or one_line(text, 80)}: {attention.summary}"
+    job.log(Kind.ANSWERED, summary, decision=given.decision, text=given.text, always=given.always)
+
+
+async def _press(
+    job: Job, attention: Attention, request: Request | None, given: Answer, text: str, place: int | None
+) -> None:
+    if place is not None:
+        await menus.choose(job, attention.options, place)
+    elif given.decision != "reply":
+        await menus.answer(job, approve=given.decision == "approve", about=request.call if request else None)
+        # A no in its own dialog takes no words, and may end its turn.
+        if given.decision == "deny" and (request or given.text.strip()):
+            job.courier.enqueue(text)
+    elif attention.options:
+        raise BadInput(f"Give a number from 1 to {len(attention.options)}, or type in its terminal.")
+    else:
+        await job.courier.type_answer(text)
+    if request:
+        job.desk.decide(request, None)
+    job.tracker.dialog_answered()
+
+
+async def _answer_after_closing(job: Job, attention: Attention, given: Answer, text: str) -> None:
+    """Its dialog went with its window, so the answer goes as a message into the resumed conversation."""
+    if given.decision == "approve":
+        job.desk.approve_in_advance(attention.detail)
+        text = f"I approve this, so go ahead: {attention.summary}"
+    elif given.decision == "reply":
+        text = f"You asked: {attention.summary}\nMy answer: {text}"
+    await steering.send(job, text)
+
+
+def _option_named(attention: Attention, text: str) -> int | None:
+    names = [(str(place + 1), option.casefold()) for place, option in enumerate(attention.options)]
+    return next((place for place, known in enumerate(names) if text.casefold() in known), None)

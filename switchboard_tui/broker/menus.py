@@ -1,0 +1,82 @@
+"""Presses the keys for the person's answer in an agent's own dialog, and looks at the screen before each."""
+
+from __future__ import annotations
+
+import os
+import re
+import time
+from typing import TYPE_CHECKING
+
+from switchboard_tui.agents.dialogs import Menu, find_menu, option_for
+from switchboard_tui.core.errors import Refused
+from switchboard_tui.core.tool_call import ToolCall
+from switchboard_tui.guard.writes import patched_paths
+
+if TYPE_CHECKING:
+    from switchboard_tui.broker.job import Job
+
+_PATIENCE = 5.0
+_SETTLE = 0.3  # a dialog that has only just opened may drop a key, or reset its pointer
+_RECOGNISED_BY = 24
+
+
+async def answer(job: Job, *, approve: bool, about: ToolCall | None = None) -> None:
+    await job.courier.until(lambda: _menu(job, about) is not None, _PATIENCE if about else 0)
+    menu = _menu(job, about)
+    if menu is None or (place := option_for(menu.options, approve=approve)) is None:
+        raise _unanswerable(job, f"its dialog shows no plain {'yes' if approve else 'no'}")
+    await choose(job, menu.options, place, about)
+
+
+async def choose(job: Job, options: tuple[str, ...], place: int, about: ToolCall | None = None) -> None:
+    def menu_now() -> Menu | None:
+        menu = _menu(job, about)
+        return menu if menu and menu.options == options else None
+
+    async def press(keys: bytes) -> None:
+        before = menu_now()
+        job.write(keys)
+        await job.courier.until(lambda: menu_now() != before, 1)
+
+    encode, deadline = job.screen.emulator.encode_key, time.monotonic() + _PATIENCE
+    while time.monotonic() < deadline and (menu := menu_now()):
+        if menu.pointed is None:
+            job.write(menu.typed[place].encode())
+            # Some programs act on the key alone, and Enter would then go to whatever they show next.
+            is_line_buffered = job.pty is not None and job.pty.is_line_buffered
+            if is_line_buffered or not await job.courier.until(lambda: _has_moved_on(job, options), _SETTLE):
+                await press(encode("enter"))
+            return
+        if menu.pointed != place:
+            await press(encode("down" if menu.pointed < place else "up"))
+        elif not await job.courier.until(lambda: menu_now() != menu, _SETTLE):
+            await press(encode("enter"))
+            return
+    raise _unanswerable(job, "its dialog has changed, or does not follow the keys")
+
+
+def _has_moved_on(job: Job, options: tuple[str, ...]) -> bool:
+    menu = find_menu(re.sub(r"\w\s*\Z", "", job.screen.emulator.text()))  # less the echo of our key
+    return job.tracker.reported.state != "waiting" or menu is None or menu.options != options
+
+
+def _menu(job: Job, about: ToolCall | None) -> Menu | None:
+    emulator = job.screen.emulator
+    if (
+        not job.is_running or job.adapter.draft(emulator.rows()) is not None
+    ):  # a list above the input box is prose
+        return None
+    if about and (
+        subject := about.command or os.path.basename([*about.paths, *patched_paths(about.patch), ""][0])
+    ):
+        # A long command is cut on screen, at either end.
+        letters, shown = (re.sub(r"\W", "", text) for text in (subject, emulator.text()))
+        if letters[:_RECOGNISED_BY] not in shown and letters[-_RECOGNISED_BY:] not in shown:
+            return None
+    return find_menu(emulator.text())
+
+
+def _unanswerable(job: Job, cause: str) -> Refused:
+    return Refused(
+        f"Nothing was confirmed: {cause}. Answer in its terminal: `switchboard attach {job.record.id}`."
+    )

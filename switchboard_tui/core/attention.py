@@ -1,0 +1,43 @@
+"""What a supervisor needs from the person. The inbox is the list of these."""
+
+from __future__ import annotations
+
+from typing import Literal
+
+from msgspec import Struct
+
+from switchboard_tui.core.text import listed
+
+AttentionKind = Literal[
+    "permission", "question", "dialog", "plan", "red_line", "stall", "delivery", "verdict", "error", "login", "quota",
+    "failure",
+]  # fmt: skip
+ASKING: frozenset[AttentionKind] = frozenset({"permission", "question", "dialog"})
+ANSWERABLE: frozenset[AttentionKind] = ASKING | {"plan", "red_line"}
+
+
+class Attention(Struct, frozen=True):
+    kind: AttentionKind
+    summary: str
+    detail: str = ""  # the whole command, edit, plan or dialog
+    options: tuple[str, ...] = ()
+    grants: tuple[str, ...] = ()  # what "always" would allow
+
+
+class Crossing(Struct, frozen=True, kw_only=True):
+    """Guarded files have changed, and the person has not decided yet."""
+
+    lines: dict[str, str]  # by path
+    diff: str = ""
+    certain: bool = True  # False where the change may be the person's own
+    paused: bool = False
+
+    @property
+    def summary(self) -> str:
+        what = f"{listed([*self.lines], 3)} changed, against `{next(iter(self.lines.values()))}`"
+        return what if self.certain else f"{what}. Was that you?"
+
+    @property
+    def attention(self) -> Attention:
+        lines = [f"{path}  ({line})" for path, line in self.lines.items()]
+        return Attention("red_line", self.summary, "\n".join([*lines[:200], "", self.diff]).strip())

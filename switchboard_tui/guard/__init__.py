@@ -1,0 +1,1 @@
+"""Judges commands and writes against an order's red lines."""

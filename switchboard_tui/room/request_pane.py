@@ -1,0 +1,75 @@
+"""What the selected supervisor asks, in full, and the keys that answer it."""
+
+from __future__ import annotations
+
+from textual.app import ComposeResult
+from textual.content import Content
+from textual.strip import Strip
+from textual.widget import Widget
+
+from switchboard_tui.core.supervisor import Supervisor
+from switchboard_tui.room.keymap import Keymap
+from switchboard_tui.room.lines import Lines, Span
+from switchboard_tui.room.text_pane import TextPane, diff_tone
+
+_ANSWERS = {
+    "permission": {"approve": "once", "always": "this order", "always_here": "this project", "deny": "deny"},
+    "question": {"option": "choose", "reply": "reply"},
+    "dialog": {"option": "choose", "approve": "yes", "deny": "no", "type": "its terminal"},
+    "plan": {"approve": "approve", "deny": "send it back"},
+    "red_line": {"deny": "revert and go on", "approve": "allow it", "stop": "stop"},
+    "stall": {"correct": "correct", "type": "its terminal", "stop": "stop"},
+    "verdict": {"accept": "accept", "message": "message", "diff": "diff"},
+    "quota": {"resume": "try now", "rewrite": "another agent", "stop": "stop"},
+    "error": {"message": "message", "rewrite": "another agent", "stop": "stop"},
+}
+_OTHERWISE = {"resume": "try again", "rewrite": "rewrite", "close": "put away"}
+
+
+def answer_keys(record: Supervisor, keymap: Keymap) -> list[Span]:
+    if record.attention is None:
+        return []
+    labels = _ANSWERS.get(record.attention.kind, _OTHERWISE)
+    if record.is_past_correcting and record.attention.kind in ("verdict", "stall", "error"):
+        labels = {"rewrite": "rewrite the order or change agent: two corrections have not helped"}
+    spans: list[Span] = []
+    for name, label in labels.items():
+        if not keymap.action(name).why_not(record):
+            key = (
+                f"{keymap.shown(name)}-{len(record.attention.options)}"
+                if name == "option"
+                else keymap.shown(name)
+            )
+            spans += [(f" {key}", "strong"), (f" {label} ", "quiet")]
+    return spans
+
+
+class AnswerKeys(Lines):
+    def render_line(self, y: int) -> Strip:
+        record = self.room.board.selected
+        return self.strip(answer_keys(record, self.room.keymap) if record else [], base=self.room.palette.bar)
+
+
+class RequestPane(Widget):
+    def __init__(self) -> None:
+        super().__init__()
+        self.page, self._keys = TextPane(), AnswerKeys()
+        self._about: tuple[str, float | None] | None = None
+
+    def compose(self) -> ComposeResult:
+        yield from (self.page, self._keys)
+
+    def show(self, record: Supervisor | None) -> None:
+        about, parts = (record.id, record.attention_since) if record else None, []
+        if record and (attention := record.attention):
+            is_whole = attention.kind in ("permission", "plan") and not attention.options
+            parts = [attention.summary.partition(":")[0] + ":" if is_whole else attention.summary]
+            parts += [f"{number}. {option}" for number, option in enumerate(attention.options, 1)]
+            parts += [attention.detail] if attention.detail and attention.detail != attention.summary else []
+            parts += [f"\nAlways would allow: {', '.join(attention.grants)}"] if attention.grants else []
+        self.page.show("\n".join(parts), diff_tone, from_top=about != self._about)
+        if about != self._about:
+            self._about = about
+            kind = record.attention.kind.replace("_", " ") if record and record.attention else ""
+            self.border_title = Content(f"{record.id} · {kind} · {record.title[:40]}" if record else "Request")
+        self._keys.refresh()
