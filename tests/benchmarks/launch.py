@@ -1,0 +1,61 @@
+"""From starting the program until the room is drawn."""
+
+import sys
+import time
+from statistics import median
+
+from benchmarks.figures import Figure, Times
+from benchmarks.sampling import SIZE, interleave, shown_at
+from support.console import Console
+from support.world import PROGRAM, World
+
+_MINIMAL_APP = """
+from textual.app import App
+from textual.widgets import Static
+
+class Minimal(App):
+    def compose(self):
+        yield Static("Hello")
+
+Minimal().run()
+"""
+_YARDSTICK = "minimal Textual app"
+
+
+def launch(world, argv, *stages):
+    """The time until each stage, which is the texts that the screen must hold."""
+    console = Console(argv, world.project, world.environment, SIZE)
+    began = time.perf_counter()
+    try:
+        return [
+            shown_at(console, lambda text, stage=stage: all(part in text for part in stage)) - began
+            for stage in stages
+        ]
+    finally:
+        console.close()
+
+
+def measure(world):
+    def warm():
+        return launch(world, [PROGRAM], ["Supervisors"], ["● working", "its own screen", "Acceptance"])
+
+    def cold():
+        try:
+            return launch(unused, [PROGRAM], ["Supervisors"], ["Next watchdog check", "Acceptance"])
+        finally:
+            print(unused.tear_down(), end="", file=sys.stderr)
+
+    def minimal():
+        return launch(world, [sys.executable, "-c", _MINIMAL_APP], ["Hello"])
+
+    world.chat_agent('say("its own screen"); forever()')
+    world.wait(world.dispatch(), "turn_started")
+    (world.root / "cold").mkdir()
+    unused = World(world.root / "cold")
+    (warm_first, warm_full), (cold_first, cold_full), (bare,) = (
+        map(median, zip(*side, strict=True)) for side in interleave(11, warm, cold, minimal)
+    )
+    yield Figure("First frame", warm_first, _YARDSTICK, bare, Times(1.3))
+    yield Figure("Every pane filled", warm_full, _YARDSTICK, bare)
+    yield Figure("First frame, cold broker", cold_first, _YARDSTICK, bare)
+    yield Figure("Every pane filled, cold broker", cold_full, _YARDSTICK, bare)

@@ -1,0 +1,41 @@
+"""How long the agent in view takes to get a great deal of output onto the screen."""
+
+import time
+from statistics import median
+
+from benchmarks.figures import Figure
+from benchmarks.hosts import in_room, in_tmux
+from benchmarks.sampling import interleave, pause, shown_at
+
+_MEGABYTES = 20
+_POURER = rf"""
+    raw()
+    report("idle")
+    lines = "".join(f"\x1b[32mok\x1b[0m tests/test_cart.py::test_total[{{n:03}}] passed\r\n" for n in range(1000))
+    say("poured up to a")
+    while mark := os.read(0, 1).decode():
+        for _ in range({_MEGABYTES}_000_000 // len(lines)):
+            say(lines, "")
+        say("poured up to " + mark)
+"""
+
+
+def pourer(console):
+    marks = iter("bcdefghij")
+
+    def pour():
+        mark = next(marks)
+        pause(console, 0.1)
+        began = time.perf_counter()
+        console.send(mark)
+        return shown_at(console, lambda text: f"poured up to {mark}" in text) - began
+
+    console.expect("poured up to a")
+    return pour
+
+
+def measure(world):
+    world.agent(_POURER, name="pourer", arguments=(), interactive=True)
+    with in_tmux(world, "pourer") as console:
+        room, tmux = interleave(5, pourer(in_room(world, "pourer")), pourer(console), warm_up=0)
+    yield Figure(f"{_MEGABYTES} MB of output in view", median(room), "tmux", median(tmux))
