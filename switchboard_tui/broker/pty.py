@@ -5,12 +5,34 @@ from __future__ import annotations
 import asyncio
 import os
 import termios
-import time
+from collections import deque
 from collections.abc import Callable
 from contextlib import suppress
 
-_READ_BUDGET = 0.001  # seconds in one go, so that a flood delays another agent's echo by no more
+_READ_BYTES = 16_000  # in one go, since another agent's echo waits while they are emulated
+_FLOOD_BYTES = 2000
 _MAX_UNWRITTEN = 4_000_000
+
+
+class _Turns:
+    """Lets one waiter go on in each round of the loop, so that ten floods delay an echo no more than one."""
+
+    def __init__(self) -> None:
+        self._waiting: deque[Callable[[], None]] = deque()
+
+    def wait(self, go_on: Callable[[], None]) -> None:
+        if not self._waiting:
+            asyncio.get_running_loop().call_soon(self._next)
+        self._waiting.append(go_on)
+
+    def _next(self) -> None:
+        go_on = self._waiting.popleft()
+        if self._waiting:
+            asyncio.get_running_loop().call_soon(self._next)
+        go_on()
+
+
+_floods = _Turns()
 
 
 class Pty:
@@ -21,7 +43,8 @@ class Pty:
         self._unwritten = bytearray()
         self._loop = asyncio.get_running_loop()
         self.running = True
-        self._loop.add_reader(self._fd, self._read)
+        self._may_have_output = True
+        self._listen()
         self._loop.add_reader(self._life, self._exited)
 
     @property
@@ -49,7 +72,7 @@ class Pty:
         self._drain()
         self.running = False
         self._loop.remove_reader(self._life)
-        self._loop.remove_reader(self._fd)
+        self._stop_listening()
         self._loop.remove_writer(self._fd)
 
     def _write_some(self) -> bool:
@@ -65,23 +88,35 @@ class Pty:
         if self._write_some():
             self._loop.remove_writer(self._fd)
 
-    def _read(self) -> bool:
-        pieces = []
-        deadline = time.monotonic() + _READ_BUDGET
+    def _listen(self) -> None:
+        if self._may_have_output:
+            self._loop.add_reader(self._fd, self._readable)
+
+    def _stop_listening(self) -> None:
+        self._may_have_output = False
+        self._loop.remove_reader(self._fd)
+
+    def _readable(self) -> None:
+        if self._read() >= _FLOOD_BYTES and self._may_have_output:
+            self._loop.remove_reader(self._fd)
+            _floods.wait(self._listen)
+
+    def _read(self) -> int:
+        data = b""
         try:
-            while piece := os.read(self._fd, 1 << 16):
-                pieces.append(piece)
-                if len(piece) < 512 or time.monotonic() > deadline:
+            while piece := os.read(self._fd, _READ_BYTES):
+                data += piece
+                if len(piece) < 512 or len(data) >= _READ_BYTES:
                     break
             else:
-                self._loop.remove_reader(self._fd)
+                self._stop_listening()
         except BlockingIOError:
             pass
         except OSError:  # Linux's way to say that the other end is closed
-            self._loop.remove_reader(self._fd)
-        if pieces:
-            self._on_output(b"".join(pieces))
-        return bool(pieces)
+            self._stop_listening()
+        if data:
+            self._on_output(data)
+        return len(data)
 
     def _drain(self) -> None:
         for _ in range(64):  # bounded, because a child that it left behind may write for ever
