@@ -61,6 +61,12 @@ class TerminalPane(Lines, can_focus=True):
             self.refresh(
                 *(Region(0, y, self.size.width, 1) for y in {*frame.rows, old.cursor[1], frame.cursor[1]})
             )
+        self.call_next(self._paint)
+
+    def _paint(self) -> None:
+        """Textual's frame timer would hold an echo for up to 17 ms, and the broker already paces the frames."""
+        self.screen._dirty_widgets.add(self)
+        self.screen._on_timer_update()
 
     def press(self, event: events.Key) -> None:
         self._unselect()
