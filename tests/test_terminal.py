@@ -175,3 +175,32 @@ def test_a_closed_full_screen_agent_can_still_be_read_by_a_new_broker(world):
 
     assert world.run("output", record.id).stdout.split("\n") == ["first words", "", "the full picture", ""]
     world.room().expect("first words", "the full picture")
+
+
+@pytest.mark.parametrize(("keys", "cover"), [("?", "just to talk to it"), ("rrrr", "nothing to resume")])
+def test_output_is_not_painted_over_what_covers_the_pane(world, keys, cover):
+    world.chat_agent(r"""
+        gate("go")
+        for mark in "ab":
+            say("\x1b[2J\x1b[H" + "\r\n".join([mark * 90] * 37), "")
+            gate(mark)
+    """)
+    world.dispatch()
+    room = world.room()
+    room.expect("● working")
+    room.send(keys)  # it takes four notices to reach up into the pane
+    room.expect(lambda: room.text.count(cover) == len(keys))
+    world.release("go")
+    room.expect("aaaaa")
+    world.release("a")
+    room.expect("bbbbb", absent=["aaaaa"])
+    assert room.text.count(cover) == len(keys)
+
+
+def test_agents_that_flood_together_each_get_to_their_last_line(world):
+    world.agent('gate("go"); say("filler\\r\\n" * 300_000 + "the last line")')
+    records = [world.dispatch() for _ in range(3)]
+    world.release("go")
+    for record in records:
+        world.wait(record, "exited")
+        assert world.output(record).rstrip().endswith("the last line")

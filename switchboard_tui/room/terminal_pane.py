@@ -9,7 +9,7 @@ from rich.color import Color
 from rich.segment import Segment
 from rich.style import Style
 from textual import events
-from textual.geometry import Offset, Region
+from textual.geometry import Offset
 from textual.strip import Strip
 
 from switchboard_tui.core.errors import Refused
@@ -17,6 +17,7 @@ from switchboard_tui.core.picture import Attribute, Colour, Row, unpack_look
 from switchboard_tui.protocol.messages import Copy, Frame, Key, Mouse, Scroll
 from switchboard_tui.room.driver import key_name
 from switchboard_tui.room.lines import Lines
+from switchboard_tui.room.painting import paint_rows
 
 Cell = tuple[int, int]
 """A row, counted from the top of the scrollback, and a column."""
@@ -44,6 +45,7 @@ class TerminalPane(Lines, can_focus=True):
         super().__init__()
         self.frame: Frame | None = None
         self._rows: dict[int, Row] = {}
+        self._stale: set[int] = set()
         self._anchor: Cell | None = None
         self._selection: tuple[Cell, Cell] | None = None
 
@@ -58,15 +60,12 @@ class TerminalPane(Lines, can_focus=True):
         if old is None or old.height != frame.height or (self._selection and old.top != frame.top):
             self.refresh()
         else:
-            self.refresh(
-                *(Region(0, y, self.size.width, 1) for y in {*frame.rows, old.cursor[1], frame.cursor[1]})
-            )
-        self.call_next(self._paint)
+            self._stale |= {*frame.rows, old.cursor[1], frame.cursor[1]}
+            self.call_next(self._paint)  # once for all the frames that a slow terminal has let pile up
 
     def _paint(self) -> None:
-        """Textual's frame timer would hold an echo for up to 17 ms, and the broker already paces the frames."""
-        self.screen._dirty_widgets.add(self)
-        self.screen._on_timer_update()
+        stale, self._stale = self._stale, set()
+        paint_rows(self, stale)
 
     def press(self, event: events.Key) -> None:
         self._unselect()
