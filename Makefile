@@ -36,8 +36,9 @@ docs: .venv/ready
 	$(BIN)/pip install --quiet --editable '.[dev]'
 	touch $@
 
+# Grok's install script writes a binary and settings to GROK_HOME, which would be your own ~/.grok.
 $(AGENTS)/ready: tests/agents/package.json
 	mkdir -p $(AGENTS)
 	cp $< $(AGENTS)/
-	cd $(AGENTS) && npm install --no-audit --no-fund --no-package-lock
+	cd $(AGENTS) && GROK_HOME="$$PWD/grok-home" npm install --no-audit --no-fund --no-package-lock
 	touch $@

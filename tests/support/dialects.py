@@ -2,6 +2,8 @@
 
 import json
 
+from support.chat_completions import ChatCompletions
+
 
 class Anthropic:
     @staticmethod
@@ -114,5 +116,5 @@ class Gemini:
 
 
 def for_path(path):
-    ending = path.partition("?")[0].rpartition("/")[2]
-    return Gemini if "/models/" in path else {"messages": Anthropic, "responses": Responses}.get(ending)
+    by_ending = {"messages": Anthropic, "responses": Responses, "completions": ChatCompletions}
+    return Gemini if "/models/" in path else by_ending.get(path.partition("?")[0].rpartition("/")[2])

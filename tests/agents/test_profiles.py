@@ -1,0 +1,126 @@
+"""The real CLIs that Switchboard drives by their profile alone."""
+
+import json
+import os
+import threading
+from pathlib import Path
+
+import pytest
+
+from switchboard_tui.protocol import messages as m
+
+pytestmark = pytest.mark.agents
+
+INSTALLED = Path(__file__).parents[2] / ".agents/node_modules/.bin"
+KEY = "made-up-key-for-the-scripted-model"
+WRITE = {"write": "cart.py", "content": "def average(prices):\n    return sum(prices) / (len(prices) or 1)\n"}
+COMMAND = {"shell": 'python3 -c \'open("made", "w")\''}
+
+
+def kimi(world, url):
+    (world.bin / "node").unlink()
+    (world.bin / "node").symlink_to((INSTALLED / "node").resolve())  # it needs Node 24
+    return {
+        "KIMI_MODEL_NAME": "scripted",
+        "KIMI_MODEL_PROVIDER_TYPE": "openai",
+        "KIMI_MODEL_BASE_URL": url,
+        "KIMI_MODEL_API_KEY": KEY,
+        "KIMI_DISABLE_TELEMETRY": "1",
+    }
+
+
+def grok(world, url):
+    settings = f"""
+        models.default = "scripted"
+        model.scripted = {{ model = "scripted", base_url = "{url}", api_key = "{KEY}" }}
+    """
+    world.write({".grok/config.toml": settings}, cwd=world.root / "home")
+    return {"XAI_API_KEY": KEY}
+
+
+def opencode(world, url, name="opencode"):
+    provider = {
+        "npm": "@ai-sdk/openai-compatible",
+        "options": {"baseURL": url, "apiKey": KEY},
+        "models": {"scripted": {}},
+    }
+    settings = {"model": "local/scripted", "provider": {"local": provider}}
+    world.write({f".config/{name}/{name}.json": json.dumps(settings)}, cwd=world.root / "home")
+    return {f"{name.upper()}_DISABLE_MODELS_FETCH": "1"}
+
+
+def mimo(world, url):
+    return opencode(world, url, "mimocode")
+
+
+@pytest.fixture(params=[kimi, grok, opencode, mimo])
+def cli(request, world, model):
+    """The name of a real CLI, which takes every order and talks to the scripted model."""
+    name = request.param.__name__
+    (world.bin / name).symlink_to((INSTALLED / name).resolve())
+    world.environment |= request.param(world, f"{model.url}/v1") | {"SHELL": str(world.bin / "bash")}
+    os.environ.update(world.environment)
+    world.configure(default_route=name)
+    return name
+
+
+def start(world, model, cli, steps, **fields):
+    """Dispatches an order, trusts the folder if the CLI asks, and plays `steps` once it is seen working."""
+    gate = threading.Event()
+    model.script = {"": [{"read": "cart.py", "gate": gate}, *steps]}
+    record = world.dispatch(**fields)
+    if cli in ("kimi", "mimo"):
+        assert "trust" in world.wait(record, "question").summary.lower()
+        press(world, record, "enter")
+    world.wait(record, "turn_started")
+    gate.set()
+    return record
+
+
+def press(world, record, *keys):
+    viewer = world.viewer(record)
+    viewer.expect(lambda _: True)
+    viewer.send(*map(m.Key, keys))
+    viewer.close()
+
+
+def await_question(world, record, words):
+    world.until(record, lambda now: now.state == "waiting" and words in now.attention.summary)
+
+
+def answer_once_seen_working(world, record, model, say):
+    """A turn that takes no time may never be drawn, and the screen is all that shows it."""
+    gate = threading.Event()
+    model.script = {"": [{"gate": gate, "say": say}]}
+    world.call(m.Send(record.id, f"Please say:\n{say}"))
+    world.until(record, lambda now: now.state == "working" and not now.messages)
+    request = model.await_request(f"Please say:\\n{say}")
+    gate.set()
+    world.until(record, lambda now: now.result)
+    return json.dumps(request)
+
+
+def test_an_order_edits_freely_asks_before_a_command_and_passes(world, model, cli):
+    checks = ["VERIFY: python3 test_cart.py", "VERIFY: test -e made"]
+    record = start(world, model, cli, [WRITE, COMMAND, {"say": "The crash is fixed."}], acceptance=checks)
+    await_question(world, record, "Run this command?" if cli == "kimi" else "python3 -c")
+    assert not world.events(record, "turn_completed")
+    # Grok's first option would approve everything from then on.
+    press(world, record, *["down", "down"] * (cli == "grok"), "enter")
+    passed = world.call(m.AwaitOutcome(record.id))
+    assert passed.result.verdict == "PASS"
+    assert world.git("diff", "--name-only", "main", passed.workspace.branch).split() == ["cart.py", "made"]
+
+
+def test_read_only_changes_nothing_and_a_message_continues_the_conversation(world, model, cli):
+    record = start(world, model, cli, [WRITE, {"say": "I may not write."}], authority="read-only")
+    world.wait(record, "verdict")
+    assert not world.git("diff", "main", cwd=world.show(record).workspace.path)
+    assert "I may not write." in answer_once_seen_working(world, record, model, "谢谢")
+    assert len(world.events(record, "turn_completed")) == 2
+
+    if cli == "grok":
+        world.call(m.Stop(record.id))
+        world.call(m.Resume(record.id))
+        world.wait(record, "resumed")
+        assert "I may not write." in answer_once_seen_working(world, record, model, "again")
