@@ -1,6 +1,8 @@
 """Pictures of the main screens, drawn from a real broker. `make snapshots` renews them: look before committing."""
 
 import asyncio
+import inspect
+from pathlib import Path
 
 import pytest
 from msgspec import json, structs
@@ -14,6 +16,8 @@ NOW = 1_800_000_000
 
 class SteadyRoom(Room):
     """The room, with what differs from run to run pinned: times, ports, paths and hashes."""
+
+    CSS_PATH = Path(inspect.getfile(Room)).with_name("room.tcss")
 
     def __init__(self, world):
         super().__init__(world.home, str(world.project), load_settings(world.home))

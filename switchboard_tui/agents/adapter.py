@@ -50,8 +50,6 @@ class Adapter:
     """Seconds of quiet between a paste and Enter. Sooner, many programs read Enter as part of the paste."""
     shows_input_box = False
     """`draft` can read it."""
-    commands_have_own_session = False
-    """Then a child in the agent's session is part of the agent, and its CPU time is no sign of work."""
 
     def __init__(self, profile: Profile) -> None:
         self.profile = profile

@@ -55,7 +55,6 @@ def read_tool_call(hook_call: dict[str, Any], quiet_seconds: float = 0) -> ToolC
 
 class ClaudeStyleHooks(Adapter):
     shows_input_box = True
-    commands_have_own_session = True
     quiet_seconds = 0
     """How long one of its commands may run, unless the call says otherwise."""
 

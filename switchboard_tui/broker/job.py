@@ -231,7 +231,8 @@ class Job:
         members = processes.family(
             processes.SUPERVISOR_MARKER, self.record.token, self.minder, self.broker.own_pids
         )
-        session = minder if self.adapter.commands_have_own_session else None
+        # Then a child in the agent's own session is a part of the agent, and no command.
+        session = minder if self.record.profile.commands_have_own_session else None
         return processes.cpu_seconds(members, apart_from={minder, self.record.pid or -1}, session=session)
 
     def write(self, data: bytes) -> None:

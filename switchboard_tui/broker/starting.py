@@ -43,7 +43,9 @@ def has_room(broker: Broker) -> bool:
 
 def admit_queued(broker: Broker) -> None:
     for job in broker.jobs.values():
-        if job.record.state == State.QUEUED and has_room(broker):
+        if job.record.state == State.QUEUED:
+            if not has_room(broker):
+                return
             start(job)
 
 

@@ -34,6 +34,7 @@ class Profile(Struct, frozen=True, kw_only=True):
     idle: Patterns = ()
     waiting: Patterns = ()
     noise: Patterns = ()
+    commands_have_own_session: Annotated[bool, about("true or false")] = False
     login: Patterns = ()
     quota: Patterns = ()
     interrupt: Annotated[Literal["escape", "ctrl+c"], about("the key that interrupts a turn")] = "escape"

@@ -36,7 +36,8 @@ class Git:
         if done.returncode:
             said = done.stderr.decode(errors="replace").splitlines()
             cause = " ".join([line for line in said if line.startswith(("fatal:", "error:"))][:3] or said[-3:])
-            raise GitError(f"git {arguments[0]} failed: {one_line(cause, 600) or f'exit {done.returncode}'}")
+            verb = next(word for word in arguments if word != "-c" and "=" not in word)
+            raise GitError(f"git {verb} failed: {one_line(cause, 600) or f'exit {done.returncode}'}")
         return os.fsdecode(done.stdout).removesuffix("\n")
 
     def ask(self, *arguments: str) -> str | None:

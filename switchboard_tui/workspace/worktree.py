@@ -42,13 +42,14 @@ def our_branches(git: Git) -> list[str]:
 def add_worktree(project: Git, path: Path, branch: str, base: str) -> None:
     """Makes the branch and its worktree, or leaves neither. A branch that exists is checked out as it is."""
     path.parent.mkdir(parents=True, exist_ok=True)
+    add = ("-c", "checkout.workers=0", "worktree", "add", "--quiet")  # a worker for each core
     is_new = project.commit_of(f"refs/heads/{branch}") is None
     try:
         with _registering[project.folder]:
             if is_new:
-                project.run("worktree", "add", "--quiet", "--no-track", "-b", branch, str(path), base)
+                project.run(*add, "--no-track", "-b", branch, str(path), base)
             else:  # forced, because git still lists a worktree whose folder was deleted by hand
-                project.run("worktree", "add", "--quiet", "--force", str(path), branch)
+                project.run(*add, "--force", str(path), branch)
     except GitError:
         discard_worktree(project, path, branch if is_new else None, base)
         raise

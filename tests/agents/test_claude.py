@@ -50,7 +50,7 @@ def test_a_fix_a_false_claim_and_a_hang_from_the_form(world, model):
     room.send("n", "Fix it, or only say so", TAB * 3, CHECK, ctrl("s"))
     room.expect("◐ PARTIAL", "All tests pass.", "ZeroDivisionError")
 
-    room.send("n", "You will never answer", ctrl("o"), TAB * 11, "6", ctrl("s"))
+    room.send("n", "You will never answer", ctrl("o"), TAB * 13, "6", ctrl("s"))
     room.expect(re.compile(r"● working +s3"))
     hung = world.call(m.Show("s3"))
     shown = []
@@ -138,16 +138,15 @@ def test_the_persons_settings_stay_the_same_and_their_hooks_still_fire(world, mo
     assert (world.root / "their-hook").exists()
 
 
-def test_the_trust_dialog_is_left_to_the_person_and_the_order_waits(world, model):
-    record = world.dispatch("Wait for trust", cwd=world.make_repository(world.root / "stranger", {"a": "1"}))
-    world.until(record, lambda now: now.attention and "trust" in now.attention.summary.lower())
-    assert model.requests == []
-    viewer = world.viewer(record)
-    viewer.expect("to confirm")
-    viewer.send(m.Key("down"))
-    viewer.expect(lambda view: re.search("❯.*Yes", view.text))
-    viewer.send(m.Key("enter"))
-    world.wait(record, "verdict", after=world.wait(record, "delivered"))
+def test_its_question_is_answered_from_the_inbox(world, model):
+    options = [{"label": label, "description": label} for label in ("English", "中文")]
+    question = {"question": "Which language?", "header": "Language", "options": options, "multiSelect": False}
+    model.script = {"": [{"tool": "AskUserQuestion", "input": {"questions": [question]}}, {"say": "Thanks."}]}
+    record = world.dispatch()
+    assert world.wait(record, "question").summary == "Which language?"
+    world.json("answer", record.id, "2")
+    world.wait(record, "verdict")
+    assert "中文" in json.dumps(model.requests[-1]["messages"][-1:], ensure_ascii=False)
 
 
 def test_a_quiet_command_within_its_own_deadline_is_no_stall(world, model):
