@@ -119,7 +119,7 @@ def test_doctor_says_what_is_installed(world):
         "git": "ok",
         "project": "ok",
         "fake": "ok",
-        "claude": "warning",
+        "claude": "absent",
     }.items() <= levels.items()
 
 

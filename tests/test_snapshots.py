@@ -38,6 +38,7 @@ class SteadyRoom(Room):
 def _pin(record):
     record.workspace.port = 4100 + int(record.id[1:])
     record.created_at, record.ended_at = NOW - 60, record.ended_at and NOW - 30
+    record.attention_since = record.attention_since and NOW - 50 + int(record.id[1:])
     record.closes_at = record.closes_at and NOW + 1790
     record.next_check_at = record.next_check_at and (record.closes_at or NOW + 252)
     if record.result and (evidence := record.result.evidence):
@@ -63,6 +64,7 @@ SCENES = {
     "empty": ("", lambda room: "Acceptance" in _text(room)),
     "busy": ("j j j", lambda room: True),
     "form": ("n R e j e c t tab K e e p tab x", lambda room: "no agent is called" in _text(room)),
+    "inbox": ("i j", lambda room: "s4 · permission" in _text(room)),
     "terminal": ("j enter", lambda room: "All tests pass." in _text(room)),
     "report": ("d right", lambda room: "Verdict" in _text(room)),
     "light": ("T d", lambda room: "+def total" in _text(room)),

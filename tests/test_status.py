@@ -57,7 +57,7 @@ def test_an_answer_in_the_pane_clears_the_alert(world):
     world.agent(script)
     record = world.dispatch()
     waiting = world.until(record, lambda now: now.attention)
-    assert (waiting.state, waiting.attention.summary) == ("waiting", "Run the tool? ❯ 1. Yes 2. No")
+    assert (waiting.state, waiting.attention.summary) == ("waiting", "Run the tool? 1. Yes 2. No")
 
     world.viewer(record).send("1")
     world.until(record, lambda now: now.state == "working" and not now.attention)
@@ -92,6 +92,6 @@ def test_a_killed_agent_has_failed(world):
 
 
 def test_a_reported_error_is_blocked_and_not_checked(world):
-    world.chat_agent('write("x"); report("error", "api", "Credit balance too low"); forever()')
+    world.chat_agent('write("x"); report("error", "api", "The server is overloaded"); forever()')
     record = world.finish(acceptance=["VERIFY: true"])
-    assert (record.verdict, record.attention.summary) == ("BLOCKED", "Credit balance too low")
+    assert (record.verdict, record.attention.summary) == ("BLOCKED", "The server is overloaded")

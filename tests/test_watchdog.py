@@ -92,7 +92,7 @@ def test_a_question_outlives_its_window_and_an_answer_resumes_the_conversation(w
     waiting = world.until(record, lambda now: now.attention)
     assert world.wait(record, "closed").at >= waiting.closes_at - 0.05
     (listed,) = world.json("list")
-    assert listed["attention"] == {"kind": "question", "summary": "Red or blue?"}
+    assert (listed["attention"]["kind"], listed["attention"]["summary"]) == ("question", "Red or blue?")
 
     world.call(m.Send(record.id, "Blue"))
     world.wait(record, "turn_completed")

@@ -98,5 +98,5 @@ def _literal(node: ast.expr, names: dict[str, str | None]) -> str | None:
             parts = node.args
         case _:
             return None
-    known = [text for part in parts if (text := _literal(part, names))]
+    known = [piece for part in parts if (piece := _literal(part, names))]
     return os.path.join(*known) if len(known) == len(parts) else None

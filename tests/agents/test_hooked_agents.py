@@ -106,8 +106,8 @@ def test_permissions_are_answered_from_the_inbox_the_cli_and_its_own_terminal(wo
     viewer.expect(lambda view: re.search(r"typed[\s\S]*1\. (Yes|Allow)", view.text))
     viewer.send("1")
 
-    assert "git reset --hard" in (event := world.wait(record, "permission_requested", after=event)).summary
-    assert made(record, "typed")
+    event = world.wait(record, "permission_requested", after=event)
+    assert "git reset --hard" in event.summary and made(record, "typed")
     world.json("approve", record.id)
     assert world.wait(record, "permission_requested", "verdict", after=event).kind == "verdict"
     room.expect("Nothing needs you")
