@@ -50,6 +50,7 @@ class Adapter:
     """Seconds of quiet between a paste and Enter. Sooner, many programs read Enter as part of the paste."""
     shows_input_box = False
     """`draft` can read it."""
+    forgets_interrupted_turn = False
 
     def __init__(self, profile: Profile) -> None:
         self.profile = profile

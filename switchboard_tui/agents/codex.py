@@ -35,6 +35,7 @@ class Codex(ClaudeStyleHooks):
         hooks, servers = self._look_up(launch, settings)
         trusted = (f"{_toml(one['key'])}={{trusted_hash={_toml(one['currentHash'])}}}" for one in hooks)
         settings["hooks.state"] = f"{{{','.join(trusted)}}}"
+        settings["tui.show_tooltips"] = "false"  # it counts each showing of a tip in the person's config.toml
         if order.effort:
             settings["model_reasoning_effort"] = _toml(order.effort)
         if order.mcp == "none" and servers:

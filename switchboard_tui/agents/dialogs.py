@@ -46,13 +46,20 @@ class Menu(NamedTuple):
     pointed: int | None = None  # None when it is answered by typing
     typed: tuple[str, ...] = ()  # what to type for each option
 
+    def offers(self, options: tuple[str, ...]) -> bool:
+        """In another width, a long option wraps at another word."""
+        return len(options) == len(self.options) and all(
+            one.startswith(other) or other.startswith(one)
+            for one, other in zip(options, self.options, strict=True)
+        )
+
 
 def find_menu(screen: str) -> Menu | None:
     """The choices of a dialog that is known to be open."""
     framed = [
         line
         for raw in screen.splitlines()
-        if (line := re.sub(r"^[│┃║]|[│┃║]\s*$", " ", raw).rstrip()).strip(_FRAME)
+        if (line := re.sub(r"^\s?[│┃║]|[│┃║]\s*$", " ", raw).rstrip()).strip(_FRAME)
     ]
     lines = [line.strip() for line in framed[-_LOOKED_AT:]]
     if lines and re.search(r"[(\[]\s*y(es)?\s*/\s*no?\s*[)\]]\W*$", lines[-1], re.IGNORECASE):

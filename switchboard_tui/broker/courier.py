@@ -25,6 +25,7 @@ if TYPE_CHECKING:
 
 _CONFIRM_PASTE, _CONFIRM_ARGUMENT = 6.0, 30.0
 _RESTORE_WAIT = 0.6
+_PASTES, _PASTE_SHOWS = 3, 4.0
 _KEY_PAUSE = 0.4  # the screen may not yet show a key that was pressed this recently
 _LINE_BUFFER_BYTES = 1000  # a line-buffered pty silently cuts a line at 1,024 bytes on macOS
 _EDGE = 12  # letters from each end of a message, looked for in its echo
@@ -46,6 +47,7 @@ class Courier:
         self._typed_at = 0.0
         self._held_keys: bytearray | None = None  # the person's keys wait while a message is being entered
         self.last_prompt = ""
+        self._is_forgotten = False  # the last prompt has left the conversation, so the next message repeats it
         self._is_interrupting = False
         self._submitted: Message | None = None
         self._stirred = asyncio.Event()
@@ -97,9 +99,7 @@ class Courier:
             ):
                 job.write(encode("ctrl+c"))
                 await self.until(lambda: not self.has_draft(), _CONFIRM_PASTE)
-                text = (
-                    f"{self.last_prompt}\n\n{text}" if self.last_prompt else follow_up_prompt(job.record, text)
-                )
+                self._is_forgotten = True
         finally:
             self._is_interrupting = False
         self.enqueue(text, first=True)
@@ -139,8 +139,11 @@ class Courier:
                 self.delivered(message, "the agent reported this exact text")
                 return
 
+    def turn_interrupted(self, *, at_dialog: bool) -> None:
+        self._is_forgotten = self._job.adapter.forgets_interrupted_turn and not at_dialog
+
     def turn_began(self) -> None:
-        record = self._job.record
+        record, self._is_forgotten = self._job.record, False
         if self._submitted and self._submitted.status == "sending" and not self._job.record.profile.has_hooks:
             self.delivered(self._submitted, "its turn began")
         elif (
@@ -219,6 +222,11 @@ class Courier:
 
     async def _paste(self, message: Message) -> None:
         job = self._job
+        if self._is_forgotten:
+            self._is_forgotten, earlier = False, self.last_prompt
+            message.text = (
+                f"{earlier}\n\n{message.text}" if earlier else follow_up_prompt(job.record, message.text)
+            )
         message.status = "sending"
         job.save()
         with suppress(Refused):
@@ -266,15 +274,12 @@ class Courier:
         edges = (letters[:_EDGE], letters[-_EDGE:])
         before = [_letters(emulator.contents()).count(edge) for edge in edges]
 
-        pasted_at = time.monotonic()
-        pty.write(b"".join(map(emulator.encode_paste, job.adapter.pieces(text))))
-        await self.output_after(pasted_at, 0.3)
-        # Until the screen is still. One that never is gets time in step with the text's length.
-        while (elapsed := time.monotonic() - pasted_at) < _CONFIRM_ARGUMENT:
-            is_moving = await self.output_after(time.monotonic(), job.adapter.enter_delay)
-            if pty.is_drained and (not is_moving or elapsed > 1 + len(text) / 5000):
+        for _ in range(_PASTES):  # a box that is drawn before it listens drops the paste, and stays empty
+            await self._paste_and_settle(text)
+            if not job.adapter.shows_input_box or not pty.is_drained:
                 break
-
+            if await self.until(self.has_draft, _PASTE_SHOWS) or job.adapter.draft(emulator.rows()) is None:
+                break
         job.tracker.look()
         shown = _letters(emulator.contents())
         head, tail = (shown.count(edge) > count for edge, count in zip(edges, before, strict=True))
@@ -295,6 +300,16 @@ class Courier:
         self._line.assume_text()
         self.failed(message, problem)
         return False
+
+    async def _paste_and_settle(self, text: str) -> None:
+        job, pasted_at = self._job, time.monotonic()
+        job.write(b"".join(map(job.screen.emulator.encode_paste, job.adapter.pieces(text))))
+        await self.output_after(pasted_at, 0.3)
+        # Until the screen is still. One that never is gets time in step with the text's length.
+        while job.pty and (elapsed := time.monotonic() - pasted_at) < _CONFIRM_ARGUMENT:
+            is_moving = await self.output_after(time.monotonic(), job.adapter.enter_delay)
+            if job.pty and job.pty.is_drained and (not is_moving or elapsed > 1 + len(text) / 5000):
+                break
 
     async def _await_confirmation(self, message: Message, patience: float) -> None:
         record = self._job.record

@@ -18,20 +18,34 @@ if TYPE_CHECKING:
 _PATIENCE = 5.0
 _SETTLE = 0.3  # a dialog that has only just opened may drop a key, or reset its pointer
 _RECOGNISED_BY = 24
+_ESCAPE = re.compile(r"enter to confirm or esc to cancel\s*\Z")
 
 
 async def answer(job: Job, *, approve: bool, about: ToolCall | None = None) -> None:
-    await job.courier.until(lambda: _menu(job, about) is not None, _PATIENCE if about else 0)
-    menu = _menu(job, about)
-    if menu is None or (place := option_for(menu.options, approve=approve)) is None:
+    def find() -> tuple[Menu, int] | None:
+        menu = _menu(job, about)
+        place = option_for(menu.options, approve=approve) if menu else None
+        return (menu, place) if menu and place is not None else None
+
+    def can_escape() -> bool:
+        """A long command can push the no out of the menu's view."""
+        return bool(about and not approve and _menu(job, about) and _ESCAPE.search(job.screen.emulator.text()))
+
+    await job.courier.until(
+        lambda: bool(find()) or can_escape(), _PATIENCE if about else 0
+    )  # a hook is ahead of it
+    if found := find():
+        await choose(job, found[0].options, found[1], about)
+    elif can_escape():
+        job.write(job.screen.emulator.encode_key("escape"))
+    else:
         raise _unanswerable(job, f"its dialog shows no plain {'yes' if approve else 'no'}")
-    await choose(job, menu.options, place, about)
 
 
 async def choose(job: Job, options: tuple[str, ...], place: int, about: ToolCall | None = None) -> None:
     def menu_now() -> Menu | None:
         menu = _menu(job, about)
-        return menu if menu and menu.options == options else None
+        return menu if menu and menu.offers(options) else None
 
     async def press(keys: bytes) -> None:
         before = menu_now()
@@ -39,7 +53,10 @@ async def choose(job: Job, options: tuple[str, ...], place: int, about: ToolCall
         await job.courier.until(lambda: menu_now() != before, 1)
 
     encode, deadline = job.screen.emulator.encode_key, time.monotonic() + _PATIENCE
-    while time.monotonic() < deadline and (menu := menu_now()):
+    while time.monotonic() < deadline:
+        await job.courier.until(lambda: menu_now() is not None, 1)  # it may be half drawn
+        if (menu := menu_now()) is None:
+            break
         if menu.pointed is None:
             job.write(menu.typed[place].encode())
             # Some programs act on the key alone, and Enter would then go to whatever they show next.
@@ -57,7 +74,7 @@ async def choose(job: Job, options: tuple[str, ...], place: int, about: ToolCall
 
 def _has_moved_on(job: Job, options: tuple[str, ...]) -> bool:
     menu = find_menu(re.sub(r"\w\s*\Z", "", job.screen.emulator.text()))  # less the echo of our key
-    return job.tracker.reported.state != "waiting" or menu is None or menu.options != options
+    return job.tracker.reported.state != "waiting" or menu is None or not menu.offers(options)
 
 
 def _menu(job: Job, about: ToolCall | None) -> Menu | None:

@@ -68,6 +68,10 @@ class Screen:
         """Shows output that did not come through a pty."""
         self.feed(data.replace(b"\n", b"\r\n"))
 
+    def turn_page(self) -> None:
+        """Moves what is on the screen into the scrollback."""
+        self.feed(b"\r\n" * self.emulator.size[1] + b"\x1b[H")
+
     def resize(self, columns: int, rows: int, *, live: bool) -> None:
         self.emulator.resize(columns, rows)
         if live:  # output is replayed at one size

@@ -111,6 +111,8 @@ async def _launch(job: Job) -> None:
         record.turn, record.turn_began_at = "asked", time.time()
     record.conversation, record.guarded = conversation, False
     job.exit_file.unlink(missing_ok=True)
+    if record.started_at and profile.interactive:  # or the last window's error or dialog would be read as new
+        job.screen.turn_page()
     job.move(State.STARTING)
     await job.broker.ledger.flush()
     held = await job.broker.keeper.spawn(

@@ -299,6 +299,7 @@ class Tracker:
         elif (activity.state, record.turn) == ("interrupted", "running"):
             record.turn = "none"
             self._clear("stall")
+            job.courier.turn_interrupted(at_dialog=previous.state == "waiting")
             job.move(State.IDLE, Kind.TURN_INTERRUPTED, "the turn was interrupted")
         elif not (record.state == State.STARTING and record.turn == "asked" and self.state == State.IDLE):
             job.move(self.state)
@@ -321,7 +322,7 @@ class Tracker:
     def _ask(self, attention: Attention) -> None:
         job, record = self._job, self._job.record
         shown = record.attention if record.state == State.WAITING else None
-        if record.quota and record.quota.summary:  # its menu is about that
+        if record.quota and (record.quota.summary or job.phase):  # its menu is about that
             job.move(State.WAITING)
             return
         is_from_screen = not attention.detail

@@ -57,6 +57,7 @@ def codex(world, model):
     config = [
         'model_provider = "scripted"',
         'otel.metrics_exporter = "none"',
+        "tui.screen_reader_detection_done = true",  # as after its first run
         *(f"{name} = false" for name in (*off.split(), "features.daemon_updates")),
         f'model_providers.scripted = {{ name = "scripted", base_url = "{model.url}/v1", env_key = "SCRIPTED_KEY" }}',
         f'[projects."{world.project}"]\ntrust_level = "trusted"\n',

@@ -6,6 +6,7 @@ import re
 import signal
 import threading
 import time
+from contextlib import suppress
 from pathlib import Path
 
 import pytest
@@ -104,8 +105,11 @@ def test_permissions_are_answered_from_the_inbox_the_cli_and_its_own_terminal(wo
     assert "typed" in event.summary and made(record, "always") and not made(record, "denied")
     viewer = world.viewer(record)
     viewer.expect(lambda view: re.search(r"typed[\s\S]*1\. (Yes|Allow)", view.text))
-    viewer.send("1")
-
+    for _ in range(10):  # a dialog that has only just opened drops keys
+        viewer.send("1")
+        with suppress(AssertionError):
+            viewer.expect(lambda view: not re.search(r"1\. (Yes|Allow)", view.text), timeout=2)
+            break
     event = world.wait(record, "permission_requested", after=event)
     assert "git reset --hard" in event.summary and made(record, "typed")
     world.json("approve", record.id)
@@ -142,7 +146,7 @@ def test_a_failed_login_stops_it_and_a_spent_quota_waits(world, model, route):
 
     model.script = {"Mend the cart": [{"write": "mended", "content": "1\n"}, {"say": "Mended."}]}
     world.call(m.Resume(record.id))
-    world.wait(record, "closed")
+    assert world.wait(record, "closed", "delivery_failed").kind == "closed"
     assert world.show(record).verdict == "PASS"
 
 
@@ -153,12 +157,14 @@ def test_a_tool_call_is_refused_while_the_broker_cannot_answer(world, model, rou
     record = world.dispatch()
     model.await_request("Do the work")
     broker = world.status().pid
-    os.kill(broker, signal.SIGSTOP)
+    socket, aside = world.home.broker_socket, world.root / "aside.sock"
+    # Gemini CLI draws so much that a frozen broker would freeze it too, before it could call a tool.
+    socket.rename(aside) if route == "gemini" else os.kill(broker, signal.SIGSTOP)
     try:
         gate.set()
-        model.await_request("broker did not answer")
+        model.await_request("did not answer")
     finally:
-        os.kill(broker, signal.SIGCONT)
+        aside.rename(socket) if route == "gemini" else os.kill(broker, signal.SIGCONT)
     world.wait(record, "verdict")
     assert not made(record, "marker")
 

@@ -276,8 +276,8 @@ class Viewer:
         for given in inputs:
             self.client.tell(m.Key("", given) if isinstance(given, str) else given)
 
-    def expect(self, wanted):
-        self.client.socket.settimeout(PATIENCE)
+    def expect(self, wanted, timeout=PATIENCE):
+        self.client.socket.settimeout(timeout)
         while True:
             while self.client.pushed:
                 self.frame = self.client.pushed.popleft()
