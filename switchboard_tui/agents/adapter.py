@@ -161,6 +161,18 @@ class Adapter:
             return Activity("working")
         return Activity("unknown")  # a prompt box on a moving screen proves nothing
 
+    def last_words(self, screen: str) -> str:
+        """The last paragraph of its answer, for an agent that reports none."""
+        screen = re.sub(r"(?m) +[█▄▀]$", "", screen)  # a scroll bar
+        for pattern in self.profile.footer:
+            screen = screen[
+                : max((match.start() for match in re.finditer(pattern, screen, re.M)), default=None)
+            ]
+        paragraphs = reversed(re.split(r"\n\s*\n", screen))
+        return "\n".join(
+            next((text for text in paragraphs if re.search(r"\w", text)), "").strip(" \n●").splitlines()[-6:]
+        )
+
     def draft(self, rows: list[Row]) -> str | None:
         """What stands unsent in the input box, or None when the box is not in view."""
         return None

@@ -12,6 +12,7 @@ _OPTION = re.compile(r"([❯›>●▶→*]\s*)?[(\[]?\d{1,2}[.)\]、]\s*\S")
 _YES_OR_NO = re.compile(r"[(\[]\s*y(es)?\s*/\s*no?\s*[)\]]\W*$|(password|passphrase)[^:\n]*:$", re.IGNORECASE)
 _FOOTER = re.compile(r"enter to (confirm|select|continue)|press (enter|any key)|按回车", re.IGNORECASE)
 _NUMBERED = re.compile(rf"([{_POINTERS}]\s*)?[(\[]?(\d{{1,2}})[.)\]、]\s*(\S.*)")
+_RADIO = re.compile(r"^(\d{1,2}) \((?:(●)|○)\)")
 _YES = re.compile(r"(yes|allow|approve|accept|proceed|continue|trust|ok)\b|是|允许|同意|确认", re.IGNORECASE)
 _NO = re.compile(r"(no|deny|reject|cancel|don.t|do not)\b|否|拒绝|取消", re.IGNORECASE)
 _LASTING = re.compile(r"always|session|ask again|all |parent|future|upgrade|始终|总是", re.IGNORECASE)
@@ -59,13 +60,13 @@ def find_menu(screen: str) -> Menu | None:
     framed = [
         line
         for raw in screen.splitlines()
-        if (line := re.sub(r"^\s?[│┃║]|[│┃║]\s*$", " ", raw).rstrip()).strip(_FRAME)
+        if (line := re.sub(r"^\s{0,2}[│┃║]|[│┃║]\s*$", " ", raw).rstrip()).strip(_FRAME)
     ]
     lines = [line.strip() for line in framed[-_LOOKED_AT:]]
     if lines and re.search(r"[(\[]\s*y(es)?\s*/\s*no?\s*[)\]]\W*$", lines[-1], re.IGNORECASE):
         return Menu(("Yes", "No"), typed=("y", "n"))
     numbered: list[re.Match[str]] = []
-    for match in filter(None, map(_NUMBERED.fullmatch, lines)):
+    for match in filter(None, (_NUMBERED.fullmatch(_RADIO.sub(r"\2\1.", line)) for line in lines)):
         numbered = [match] if match[2] == "1" else [*numbered, match]
     if len(numbered) > 1:
         pointed = next((place for place, match in enumerate(numbered) if match[1]), None)

@@ -65,6 +65,9 @@ class Courier:
     def has_pending(self) -> bool:
         return any(message.status != "failed" for message in self._job.record.messages)
 
+    def has_typed_since(self, wall_time: float) -> bool:
+        return time.monotonic() - self._typed_at < time.time() - wall_time + 1  # a dialog is seen a moment late
+
     def enqueue(self, text: str, *, first: bool = False) -> None:
         message = Message(text=text, reason=self._obstacle() or "")
         messages = self._job.record.messages

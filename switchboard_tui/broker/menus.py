@@ -22,6 +22,13 @@ _ESCAPE = re.compile(r"enter to confirm or esc to cancel\s*\Z")
 
 
 async def answer(job: Job, *, approve: bool, about: ToolCall | None = None) -> None:
+    emulator = job.screen.emulator
+    if job.is_running and any(re.search(pattern, emulator.text()) for pattern in job.record.profile.buttons):
+        if approve and job.courier.has_typed_since(job.record.attention_since or 0):
+            raise _unanswerable(job, "you have pressed keys in its dialog, so Enter may mean something else")
+        job.write(emulator.encode_key("enter" if approve else "escape"))
+        return
+
     def find() -> tuple[Menu, int] | None:
         menu = _menu(job, about)
         place = option_for(menu.options, approve=approve) if menu else None

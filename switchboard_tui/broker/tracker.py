@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import asyncio
-import re
 import time
 from typing import TYPE_CHECKING
 
@@ -343,7 +342,7 @@ class Tracker:
         menu = find_menu(text)
         foot = "\n".join([line for line in text.splitlines() if line.strip(" │")][-_DIALOG_LINES:])
         old = job.record.attention
-        summary = attention.summary or self._dialog() or _UNREAD_DIALOG
+        summary = attention.summary.strip("│┃ ") or self._dialog() or _UNREAD_DIALOG
         fresh = structs.replace(attention, summary=summary, detail=foot, options=menu.options if menu else ())
         # A spinner beside the dialog must not rewrite the record many times a second.
         is_same = old is not None and (old.kind, old.summary, old.options) == (
@@ -372,16 +371,11 @@ class Tracker:
         return dialog and one_line(dialog, 500)
 
     def _take_claim_from_screen(self) -> None:
-        if not self._job.record.claim:
-            record, emulator = self._job.record, self._job.screen.emulator
-            paragraphs = re.split(r"\n\s*\n", emulator.text())
-            last = next((text for text in reversed(paragraphs) if re.search(r"\w", text)), "")
-            lines = (
-                emulator.contents().strip().splitlines()[-200:]
-                if record.planning
-                else last.strip().splitlines()[-6:]
-            )
-            record.claim = plain("\n".join(lines))
+        job, emulator = self._job, self._job.screen.emulator
+        if not job.record.claim and job.record.planning:
+            job.record.claim = plain("\n".join(emulator.contents().strip().splitlines()[-200:]))
+        elif not job.record.claim:
+            job.record.claim = plain(job.adapter.last_words(emulator.text()))
 
     def _clear(self, *kinds: str) -> None:
         if (attention := self._job.record.attention) and attention.kind in kinds:

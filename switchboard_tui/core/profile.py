@@ -34,6 +34,8 @@ class Profile(Struct, frozen=True, kw_only=True):
     idle: Patterns = ()
     waiting: Patterns = ()
     noise: Patterns = ()
+    footer: Patterns = ()  # what stands below its answer
+    buttons: Patterns = ()  # a dialog in which Enter allows once, and Esc refuses
     commands_have_own_session: Annotated[bool, about("true or false")] = False
     login: Patterns = ()
     quota: Patterns = ()
@@ -47,7 +49,7 @@ class Profile(Struct, frozen=True, kw_only=True):
 def read_profile(name: str, table: Mapping[str, Any], where: str = "") -> tuple[dict[str, Any], list[Problem]]:
     where = f"{where}agents.{name}."
     values, problems = read_table(table, Profile, where)
-    for field in ("working", "idle", "waiting", "noise", "login", "quota"):
+    for field in ("working", "idle", "waiting", "noise", "footer", "buttons", "login", "quota"):
         for pattern in values.get(field, ()):
             try:
                 re.compile(pattern)

@@ -105,10 +105,9 @@ def test_an_order_edits_freely_asks_before_a_command_and_passes(world, model, cl
     record = start(world, model, cli, [WRITE, COMMAND, {"say": "The crash is fixed."}], acceptance=checks)
     await_question(world, record, "Run this command?" if cli == "kimi" else "python3 -c")
     assert not world.events(record, "turn_completed")
-    # Grok's first option would approve everything from then on.
-    press(world, record, *["down", "down"] * (cli == "grok"), "enter")
+    world.json("approve", record.id)
     passed = world.call(m.AwaitOutcome(record.id))
-    assert passed.result.verdict == "PASS"
+    assert (passed.verdict, passed.claim) == ("PASS", "The crash is fixed.")
     assert world.git("diff", "--name-only", "main", passed.workspace.branch).split() == ["cart.py", "made"]
 
 
