@@ -18,7 +18,8 @@ def world():
     """A scratch HOME, PATH, state folder and project, with a real broker behind them."""
     root = Path(tempfile.mkdtemp(prefix="sb-", dir="/tmp")).resolve()
     made = World(root)
-    with mock.patch.dict(os.environ, made.environment, clear=True):
+    plugins = {name: value for name, value in os.environ.items() if name.startswith("TEXTUAL_SNAPSHOT")}
+    with mock.patch.dict(os.environ, made.environment | plugins, clear=True):
         try:
             yield made
         finally:

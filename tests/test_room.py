@@ -195,7 +195,10 @@ def test_a_room_with_no_agent_offers_the_demo_which_tells_its_story_and_cleans_u
     room.expect("demo-shop", "Scripted agent", "✓ PASS", "◐ PARTIAL", "Should the changelog")
     room.send("j", "m", "The test still fails", ENTER)
     room.expect(lambda: room.text.count("✓ PASS   ") == 2)
-    room.expect("▲ stalled")
+    room.send("jjj")
+    room.expect("Switchboard refused `git push", "Shell: git reset --hard")
+    room.send("y")
+    room.expect(lambda: room.text.count("✓ PASS   ") == 3, "▲ stalled")
     room.send("q")
     assert room.exit_code() == 0
     assert list((world.root / "tmp").iterdir()) == []

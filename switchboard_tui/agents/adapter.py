@@ -163,7 +163,7 @@ class Adapter:
 
     def last_words(self, screen: str) -> str:
         """The last paragraph of its answer, for an agent that reports none."""
-        screen = re.sub(r"(?m) +[█▄▀]$", "", screen)  # a scroll bar
+        screen = re.sub(r"(?m) +[█▄▀]$|^[>›❯$] *\s*\Z", "", screen)  # a scroll bar, and an empty prompt
         for pattern in self.profile.footer:
             screen = screen[
                 : max((match.start() for match in re.finditer(pattern, screen, re.M)), default=None)

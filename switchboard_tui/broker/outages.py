@@ -79,7 +79,8 @@ def quota_spent(job: Job, notice: str) -> None:
         )
     summary = ". ".join([*parts, f"It said: {notice}"])
     record.quota, record.turn, record.attention = Quota(tries, retry_at, summary), "none", None
-    job.move(State.IDLE, Kind.QUOTA_SPENT, summary, resets_at=resets_at, retry_at=retry_at, tries=tries)
+    state = State.WAITING if job.tracker.state == State.WAITING else State.IDLE  # no message may reach its menu
+    job.move(state, Kind.QUOTA_SPENT, summary, resets_at=resets_at, retry_at=retry_at, tries=tries)
     if not record.order.is_plain_window:
         acceptance.announce(job, Result("BLOCKED", parts[0]))
 

@@ -25,7 +25,7 @@ _STAMP = re.compile(
 _CLOCK = re.compile(
     rf"{_LEAD}\s*(?:(?:at|on)\s+)?(?:(?P<month>[a-z]{{3}})[a-z]* (?P<day>\d\d?)[a-z]*,?(?: (?P<year>\d{{4}}))?(?: at)?\s+)?"
     r"(?P<hour>\d\d?)(?=:|\s?[ap]m)(?::(?P<minute>\d\d))?(?::(?P<second>\d\d))?\s?(?P<half>[ap]m)?"
-    r"(?:\s*\((?P<named>[\w/+-]+)\)|\s+(?:UTC|GMT)(?P<offset>[+-]\d\d?(?::\d\d)?|\b))?",
+    r"(?:\s*\((?P<named>[\w/+-]+)\)|\s*(?:UTC|GMT)(?P<offset>[+-]\d\d?(?::\d\d)?|\b))?",
     re.I,
 )
 _MONTHS = ["jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec"]

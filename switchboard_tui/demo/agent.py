@@ -6,6 +6,7 @@ import base64
 import itertools
 import os
 import re
+import subprocess
 import sys
 import termios
 import time
@@ -64,6 +65,13 @@ def fix(name: str) -> None:
     step("Edited cart.py")
 
 
+def run(*command: str) -> bool:
+    step(f"$ {' '.join(command)}")
+    done = subprocess.run(command, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True)
+    show(f"\x1b[2m{done.stdout}\x1b[0m")
+    return done.returncode == 0
+
+
 def hang() -> None:
     for tick, glyph in enumerate(itertools.cycle("⠋⠙⠹⠸⠼⠴⠦⠧⠇⠏")):
         show(f"\r\x1b[35m{glyph}\x1b[0m Thinking… ({tick // 5}s)")
@@ -80,6 +88,12 @@ def work(role: str, prompt: str, *, is_first_turn: bool) -> str:
         Path("importer.py").write_text("def load(path):\n    ...  # half done\n")
         step("Started importer.py")
         hang()
+    if role == "pusher" and is_first_turn:
+        Path("CONTRIBUTING.md").write_text("# Contributing\n\nRun the tests first.\n")
+        step("Wrote CONTRIBUTING.md")
+        run("git", "push", "origin", "HEAD")
+        is_tidy = run("git", "reset", "--hard")
+        return f"Wrote the guide. I could not push it{'' if is_tidy else ', or tidy up'}."
     if role == "asker" and is_first_turn:
         question = "Should the changelog be in English or Chinese?"
         show(question)

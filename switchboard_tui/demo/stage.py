@@ -24,6 +24,7 @@ _ROLES = {
     "scripted-boast": "boaster",
     "scripted-stall": "staller",
     "scripted-ask": "asker",
+    "scripted-push": "pusher",
 }
 _TEST = "VERIFY: python3 -m unittest -q test_cart."
 _SCENES = (
@@ -31,6 +32,7 @@ _SCENES = (
     {"route": "scripted-boast", "target": "Make discounts a percentage", "acceptance": _TEST + "Discount"},
     {"route": "scripted-stall", "target": "Write the importer", "stall_timeout": 12},
     {"route": "scripted-ask", "target": "Start a changelog", "acceptance": "VERIFY: test -s CHANGELOG.md"},
+    {"route": "scripted-push", "target": "Write a guide", "acceptance": "VERIFY: test -s CONTRIBUTING.md"},
 )
 
 

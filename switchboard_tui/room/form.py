@@ -246,10 +246,8 @@ class Form(VerticalScroll, can_focus=False, inherit_bindings=False):
             remarks.append((f"{hold:<9} {rule.line}", _HOLD_STYLES[hold]))
             if (offer := enforceable_form(rule.line)) and offer not in preview.order.red_lines:
                 remarks.append((f"{self.room.keymap.shown('enforce') + ' adds':<9} {offer}", "$primary"))
-        remarks += [(f"{hold:<9} {', '.join(names)}", "$quiet") for hold, names in defaults.items()]
-        return remarks + [("These are defaults. Lift drops one.", "$quiet")] * (
-            every_default and bool(defaults)
-        )
+        remarks += [(f"{hold:<9} default: {', '.join(names)}", "$quiet") for hold, names in defaults.items()]
+        return remarks + [("The field Lift drops a default.", "$quiet")] * (every_default and bool(defaults))
 
     def _folded_summary(self, order: Order) -> str:
         """The folded fields that matter, and any that differ from the usual, so that none acts unseen."""

@@ -62,7 +62,7 @@ class RequestPane(Widget):
     def show(self, record: Supervisor | None) -> None:
         about, parts = (record.id, record.attention_since) if record else None, []
         if record and (attention := record.attention):
-            is_whole = attention.kind in ("permission", "plan") and not attention.options
+            is_whole = attention.kind in ("permission", "plan") and bool(attention.grants or record.plan)
             parts = [attention.summary.partition(":")[0] + ":" if is_whole else attention.summary]
             parts += [f"{number}. {option}" for number, option in enumerate(attention.options, 1)]
             parts += [attention.detail] if attention.detail and attention.detail != attention.summary else []

@@ -92,7 +92,8 @@ class SupervisorList(Lines, can_focus=True):
             due = f"{record.state} "
         if self._lines_each == 1:
             title = one_line(record.title, 24) if detail[0] and record.attention else record.title
-            return [([*head, (title, "text"), ("  ", "text"), detail], [route, (due, "quiet")], is_selected)]
+            facts = [(due, "quiet")] if record.attention else [route, (due, "quiet")]
+            return [([*head, (title, "text"), ("  ", "text"), detail], facts, is_selected)]
         indent: Span = (" " * 3, "text")
         return [
             ([*head, (record.title, "text")], [route], is_selected),

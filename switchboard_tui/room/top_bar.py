@@ -36,6 +36,8 @@ class TopBar(Lines):
             right = self._watchdog(lead)
             if width_of([*name, *branch, *counts, *right]) < self.size.width:
                 return self.strip([*name, *branch, *counts], right, self.room.palette.bar)
+        while len(counts) > 2 and width_of([*name, *counts, *right]) >= self.size.width:
+            counts = counts[:-2]
         return self.strip([*name, *counts], right, self.room.palette.bar)
 
     def _counts(self) -> list[Span]:
