@@ -129,6 +129,8 @@ class Claude(ClaudeStyleHooks):
     def draft(self, rows: list[Row]) -> str | None:
         lines = ["".join(text for text, _ in row) for row in rows]
         rules = [index for index, line in enumerate(lines) if line.startswith("────")]
+        if len(rules) == 1 and "shift+tab to cycle" in "".join(lines[rules[0] + 1 :][:2]):
+            return "".join(lines[: rules[0]]).strip()  # the box is taller than the screen
         if len(rules) < 2 or not lines[rules[-2] + 1].startswith(("❯", "!")):
             return None
         box = rows[rules[-2] + 1 : rules[-1]]
