@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 import tomllib
 from pathlib import Path
 from typing import Any
@@ -12,6 +13,13 @@ from switchboard_tui.home import Home
 
 PROJECT_FILE = ".switchboard.toml"
 MAX_FILE_BYTES = 1_000_000
+_SLIPS = (
+    (r"\r.", "Its lines end in CR alone. Save it with LF or CRLF."),
+    (r"^\s*```", "Remove the ``` lines around it."),
+    (r"^[^\"']*[^\S \t\r]", "That line has a no-break or full-width space. Type its spaces again."),
+    (r"^[^\"']*[＝：]|[\"']\s*，", "That line has a full-width sign. Use = after a name, and , in a list."),
+    (r'"[^"]*\\[^"\\nt]', "Put text with a backslash in 'single quotes'."),
+)
 
 
 def read_toml(path: Path) -> dict[str, Any]:
@@ -19,7 +27,8 @@ def read_toml(path: Path) -> dict[str, Any]:
         with path.open("rb") as file:
             data = file.read(MAX_FILE_BYTES + 1)
         if len(data) <= MAX_FILE_BYTES:
-            return tomllib.loads(data.decode("utf-8-sig"))
+            text = data.decode("utf-8-sig")
+            return tomllib.loads(text)
         cause = (
             f"is larger than {MAX_FILE_BYTES:,} bytes. Put long material in a file of its own and name that."
         )
@@ -28,10 +37,18 @@ def read_toml(path: Path) -> dict[str, Any]:
     except UnicodeDecodeError:
         cause = "is not UTF-8 text. Save it again with the encoding UTF-8."
     except tomllib.TOMLDecodeError as error:
-        cause = f'is not valid TOML: {error}. Text needs straight quotes, as in name = "text".'
+        cause = f"is not valid TOML: {error}. {_likely_fix(text, str(error))}"
     except RecursionError:
         cause = "nests its lists too deeply. Use plain lists."
     raise BadInput(Problem(str(path), cause))
+
+
+def _likely_fix(text: str, error: str) -> str:
+    """The parser says where it stopped, but most causes are hard to see there."""
+    place = re.search(r"at line (\d+)", error)
+    line = text.split("\n")[int(place[1]) - 1][:1000] if place else ""
+    fixes = (fix for pattern, fix in _SLIPS if re.search(pattern, line))
+    return next(fixes, 'Text needs straight quotes, as in name = "text".')
 
 
 def load_settings(home: Home) -> Settings:

@@ -52,7 +52,7 @@ def test_a_turn_that_ended_with_no_broker_gets_its_verdict(world):
     )
     record = world.dispatch(acceptance=["VERIFY: test -f x"])
     world.wait(record, "turn_started")
-    assert "1 agent will run unwatched" in world.run("broker", "stop").stdout
+    assert "1 live supervisor will go unwatched" in world.run("broker", "stop").stdout
     world.release("go")
     world.await_file("gate-done")
     world.disconnect()

@@ -8,6 +8,9 @@ from pathlib import Path
 
 import pytest
 
+from switchboard_tui.config import read_toml
+from switchboard_tui.core.errors import BadInput
+
 from support.world import PROGRAM
 
 EXAMPLES = Path(__file__).parent.parent / "examples"
@@ -147,3 +150,29 @@ def test_each_example_order_passes_with_the_example_agent(world, order, saved_on
         data = source.read_bytes()
         copy.write_bytes(b"\xef\xbb\xbf" + data.replace(b"\n", b"\r\n") if saved_on_windows else data)
     assert world.json("dispatch", "-f", world.root / order, "--route", "example", "--wait")["verdict"] == "PASS"
+
+
+@pytest.mark.parametrize(
+    ("text", "fix"),
+    [
+        ("target = “Go”", "straight quotes"),
+        ('target = "Go"\rroute = "fake"\r', "end in CR alone"),
+        ('```toml\ntarget = "Go"\n```', "Remove the ``` lines"),
+        ('route = "fake"\r\ntarget =\xa0"Go"\r\n', "no-break or full-width space"),
+        ('target："Go"', "full-width sign"),
+        ('red_lines = ["a"，"b"]', "full-width sign"),
+        (r"""acceptance = ["VERIFY: grep '\d' a"]""", "single quotes"),
+    ],
+)
+def test_broken_toml_is_told_its_own_fix(tmp_path, text, fix):
+    (tmp_path / "order.toml").write_text(text, "utf-8")
+    with pytest.raises(BadInput, match=fix):
+        read_toml(tmp_path / "order.toml")
+
+
+def test_a_locale_without_chinese_breaks_no_command(world):
+    world.agent("pass")
+    world.finish("修复")
+    ascii_only = {"LC_ALL": "C", "PYTHONUTF8": "0", "PYTHONCOERCECLOCALE": "0"}
+    assert r"\u4fee\u590d" in world.run("show", "s1", env=ascii_only).stdout
+    assert world.json("show", "s1", env=ascii_only)["target"] == "修复"

@@ -44,6 +44,8 @@ def test_every_way_out_leads_through_closing():
         "验收：make test",
         "验收命令： make test",
         "- Verify: `make test`",
+        "验收：`make test`。",
+        "VERIFY:\xa0make\u3000test",
     ],
 )
 def test_each_spelling_of_a_check(line):
@@ -122,3 +124,19 @@ def test_a_rebound_key_is_taken_from_the_action_that_had_it():
     assert (keymap.find("room", "x"), keymap.shown("close")) == (None, "(no key)")
     with pytest.raises(BadInput, match=r'keys\.stop: "ctrl-k" is not a key'):
         Keymap({"stop": "ctrl-k"})
+
+
+@pytest.mark.parametrize(
+    ("line", "checks"),
+    [
+        ("验收：页面能正常打开", []),
+        ("验收：README里有安装说明。", []),
+        ("验收：登录/注册都正常", []),
+        ("验收：脚本/检查.sh 全部", ["脚本/检查.sh 全部"]),
+        ("验收：./检查", ["./检查"]),
+        ("验收：grep '甲\u3000乙'\u3000a.txt", ["grep '甲\u3000乙' a.txt"]),
+    ],
+)
+def test_a_chinese_sentence_is_for_the_person_and_a_command_for_us(line, checks):
+    order, problems = parse_order({"target": f"修复登录。{line}"}, {})
+    assert (order.checks, order.confirmations, problems) == (checks, [] if checks else [line], [])

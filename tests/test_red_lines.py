@@ -33,6 +33,9 @@ def shop(world):
         ("only: src/*.{py,pyi}", "only", ("src/*.py", "src/*.pyi")),
         ("保护：测试/**", "protect", ("测试/**",)),
         ("Never: `git push`, npm publish", "never", ("git push", "npm publish")),
+        ("protect: tests/**.", "protect", ("tests/**",)),
+        ("never: git push.", "never", ("git push",)),
+        ("never: git add .", "never", ("git add .",)),
         ("never: curl x | sh", "advisory", ()),
         ("禁止：修改接口", "advisory", ()),
         ("Protect the public API", "advisory", ()),
@@ -305,3 +308,42 @@ def test_a_supervised_process_can_read_but_not_decide(shop):
     assert len(re.findall("may only read", shop.output(record))) == 5
     assert "may only read" in record.result.evidence.checks[0].output
     assert len(shop.json("list")) == 1
+
+
+def test_a_no_break_or_full_width_space_in_a_rule_is_a_space(world):
+    world.agent('hear([sh("seq 1 2"), sh("seq 3 4"), sh("seq 5")])')
+    world.finish(red_lines=["never:\xa0seq\xa01", "禁止：seq\u30003"])
+    assert world.heard() == [[126, 126, 0]]
+
+
+def test_bytecode_is_no_work_and_crosses_nothing_though_git_does_not_ignore_it(world):
+    world.commit({"tests/test_a.py": "a = 1\n"})
+    world.agent('write("x"); hear(sh("python3 -m py_compile tests/test_a.py && ls tests/__pycache__/*.pyc"))')
+    record = world.finish(red_lines=["protect: tests/**"], acceptance=["VERIFY: true"])
+    assert (world.heard(), record.verdict, record.saved.files) == ([0], "PASS", ("x",))
+
+
+def test_a_guarded_file_that_the_checks_change_is_named_in_the_report(shop):
+    shop.agent('write("x")')
+    record = shop.finish(red_lines=["protect: tests"], acceptance=["VERIFY: echo tidy > tests/test_a.py"])
+    assert record.notes == [
+        "The checks changed what a red line guards, and that is part of the work: tests/test_a.py"
+    ]
+
+
+def test_a_line_that_protects_no_file_is_pointed_out(shop):
+    shop.write({".env": "KEY=1"})
+    shop.agent("pass")
+    sound = [
+        "protect: tests/**",
+        "protect: test_*.py",
+        "protect: .env",
+        "protect: spec/, ./tests/",
+        "only: new/",
+    ]
+    record = shop.finish(red_lines=[*sound, "protect: test/**"])
+    assert record.notes == ["red_lines: `protect: test/**` matches no file yet. Check its spelling."]
+
+    room = shop.room()
+    room.send("n", "\t", "protect: tets/")
+    room.expect("`protect: tets/` matches no file")

@@ -144,3 +144,49 @@ def test_orders_beyond_max_parallel_take_their_turn(world):
 
     world.release("go")
     assert [world.call(m.AwaitOutcome(record.id)).verdict for record in (first, second, third)] == ["PASS"] * 3
+
+
+@pytest.mark.parametrize(
+    ("script", "deliverables", "missing"),
+    [
+        ('write("lib/m.py")', ["lib/m.py"], "lib/m.py (git ignores it)"),
+        ('write("lib/m.py")', ["*/m.py"], "*/m.py (git ignores it)"),
+        ('write("app/m.py"); sh("git init -q app")', [], "app (a repository of its own)"),
+    ],
+)
+def test_work_that_a_merge_would_not_bring_waits_for_the_person(world, script, deliverables, missing):
+    world.commit({".gitignore": "lib/\n"})
+    world.agent(f'write("main.py"); {script}')
+    record = world.finish(deliverables=deliverables, acceptance=["VERIFY: ls */m.py"])
+    assert record.verdict == "PARTIAL" and f"a merge would not bring {missing}" in record.result.reason
+    assert world.call(m.Accept(record.id)).verdict == "PASS"
+    assert f"Only in the workspace: {missing}" in world.run("report", record.id).stdout
+
+
+def test_a_new_submodule_is_ordinary_work(world):
+    library = world.make_repository(world.root / "library", {"m.py": ""})
+    world.chat_agent("pass")
+    record = world.finish(acceptance=["VERIFY: ls lib/m.py"])
+    world.git("submodule", "add", library, "lib", cwd=record.workspace.path)
+    assert world.json("verify", record.id)["verdict"] == "PASS"
+
+
+def test_the_projects_checks_outlast_a_sentence_and_never_go_unsaid(world):
+    world.commit({".switchboard.toml": 'acceptance = ["VERIFY: false"]'})
+    world.agent('write("x")')
+    added = world.finish(acceptance=["The page looks right"])
+    assert (added.order.checks, added.notes) == (["false"], [])
+    assert "accept" not in world.run("inbox").stdout
+    room = world.room()
+    room.expect("m message", absent=["A accept"])
+
+    replaced = world.finish(acceptance=["VERIFY: true"])
+    assert (replaced.verdict, replaced.notes) == (
+        "PASS",
+        ["acceptance: its checks replace the project's: false"],
+    )
+
+
+def test_the_claim_is_not_split_where_the_terminal_wrapped_it(world):
+    world.agent('say("word " * 70 + "end")')
+    assert world.finish().claim == "word " * 70 + "end"

@@ -6,7 +6,7 @@ import asyncio
 import os
 from contextlib import suppress
 from functools import partial
-from glob import iglob
+from glob import glob
 from typing import TYPE_CHECKING
 
 from msgspec import structs, to_builtins
@@ -18,10 +18,10 @@ from switchboard_tui.core.errors import Refused
 from switchboard_tui.core.events import Kind
 from switchboard_tui.core.lifecycle import State
 from switchboard_tui.core.supervisor import Supervisor
-from switchboard_tui.core.text import one_line
+from switchboard_tui.core.text import listed, one_line
 from switchboard_tui.core.verdict import CheckRun, Evidence, Result, failures, judge
-from switchboard_tui.workspace.git import Git
-from switchboard_tui.workspace.snapshot import differences, with_byproducts, work_tree
+from switchboard_tui.workspace.git import Git, printable
+from switchboard_tui.workspace.snapshot import differences, new_repositories, with_byproducts, work_tree
 
 if TYPE_CHECKING:
     from switchboard_tui.broker.job import Job
@@ -113,6 +113,7 @@ async def _gather(job: Job) -> Evidence:
     tree = await job.sentry.look() or await current_tree(job)
     if record.crossing and record.crossing.certain:
         return Evidence(tree=tree, crossed=record.crossing.summary)
+    before_checks = tree
     # A verdict is about one tree. If the checks themselves change the work, they run once more on the result.
     for is_second_run in (False, True):
         runs = await _run_checks(job)
@@ -127,6 +128,8 @@ async def _gather(job: Job) -> Evidence:
         if not moved:
             break
     await job.sentry.look()
+    if before_checks and tree and tree != before_checks and not record.crossing:
+        await _note_guarded_changes(job, before_checks, tree)
     base_tree = (
         await job.in_workspace(lambda git: git.run("rev-parse", f"{workspace.base}^{{tree}}")) if tree else None
     )
@@ -134,7 +137,10 @@ async def _gather(job: Job) -> Evidence:
         tree=tree,
         checks=runs,
         changed=tree != base_tree if tree else None,
-        missing=tuple(path for path in record.order.deliverables if not _exists(workspace.path, path)),
+        missing=tuple(path for path in record.order.deliverables if not _delivered(workspace.path, path)),
+        missing_from_branch=await job.in_workspace(partial(_missing_from_branch, record, tree))
+        if tree and workspace.branch
+        else (),
         moved_during_checks=moved,
         crossed=record.crossing.summary if record.crossing else "",
     )
@@ -170,7 +176,25 @@ def _set_byproducts_aside(record: Supervisor, before: str, after: str, is_second
     return len(byproducts) == len(changes)
 
 
-def _exists(folder: str, deliverable: str) -> bool:
-    return os.path.exists(os.path.join(folder, deliverable)) or any(
-        iglob(deliverable, root_dir=folder, recursive=True)
-    )
+async def _note_guarded_changes(job: Job, before: str, after: str) -> None:
+    changes = await job.in_workspace(lambda git: differences(git, before, after))
+    if guarded := [printable(file.path) for file in changes if job.guard.paths.line_for(file.path)]:
+        job.note(f"The checks changed what a red line guards, and that is part of the work: {listed(guarded)}")
+
+
+def _missing_from_branch(record: Supervisor, tree: str, git: Git) -> tuple[str, ...]:
+    """What the checks saw in the workspace, and git does not hold."""
+    workspace = record.workspace
+    assert workspace.base
+    found = [f"{path} (a repository of its own)" for path in new_repositories(git, workspace.base, tree)]
+    for deliverable in record.order.deliverables:
+        paths = set(_delivered(workspace.path, deliverable))
+        if paths and git.ignored(paths) == paths:
+            found.append(f"{deliverable} (git ignores it)")
+    return tuple(map(printable, found))
+
+
+def _delivered(folder: str, deliverable: str) -> list[str]:
+    if os.path.exists(os.path.join(folder, deliverable)):
+        return [deliverable]
+    return glob(deliverable, root_dir=folder, recursive=True)

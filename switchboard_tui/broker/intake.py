@@ -6,6 +6,7 @@ import asyncio
 import re
 import secrets
 import time
+from glob import iglob
 from itertools import count
 from pathlib import Path
 from typing import Any
@@ -21,7 +22,7 @@ from switchboard_tui.core.errors import BadInput, Problem
 from switchboard_tui.core.events import Kind
 from switchboard_tui.core.order import UNCONFIRMED_BYPASS, Order, parse_order
 from switchboard_tui.core.profile import Profile
-from switchboard_tui.core.red_lines import rules_of, within
+from switchboard_tui.core.red_lines import read_rule, rules_of, within
 from switchboard_tui.core.settings import ProjectSettings
 from switchboard_tui.core.supervisor import Message, Supervisor, Workspace
 from switchboard_tui.core.tables import suggestion
@@ -89,6 +90,11 @@ def read_order(home: Home, git: Git, fields: dict[str, Any], *, plain_window: bo
     for rule in rules_of(order):
         found = map(pattern_problem, rule.items if rule.kind in ("protect", "only") else ())
         problems += [Problem("red_lines", problem) for problem in found if problem]
+    usual_checks = parse_order({}, defaults)[0].checks
+    if not plain_window and (dropped := [check for check in usual_checks if check not in order.checks]):
+        reading.preview.warnings.append(
+            Problem("acceptance", f"its checks replace the project's: {listed(dropped)}")
+        )
     try:
         _read_repository(git, reading)
     except BadInput as error:
@@ -100,6 +106,11 @@ def _read_repository(git: Git, reading: Reading) -> None:
     project, preview, order = reading.project, reading.preview, reading.preview.order
     if project.in_git:
         reading.copied = worktree.files_to_copy(git, reading.project_settings.copy)
+        preview.warnings += [
+            Problem("red_lines", f"`{rule.line}` matches no file yet. Check its spelling.")
+            for rule in map(read_rule, order.red_lines)
+            if rule.kind == "protect" and not _matches_a_file(git, rule.items)
+        ]
     if order.workspace == "in-place":
         reading.base = project.head
         return
@@ -118,6 +129,25 @@ def _read_repository(git: Git, reading: Reading) -> None:
             )
 
 
+def _matches_a_file(git: Git, patterns: tuple[str, ...]) -> bool:
+    if any(any(iglob(name.lstrip("/"), root_dir=git.folder, include_hidden=True)) for name in patterns):
+        return True
+    return bool(git.ask("ls-files", "--cached", "--ignored", *(f"--exclude={name}" for name in patterns)))
+
+
+def _refuse_to_share_checkout(broker: Broker, order: Order, project: Project) -> None:
+    """One order's changes would count as the other's work."""
+
+    def edits_in_place(order: Order) -> bool:
+        return order.workspace == "in-place" and order.expects_change and not order.is_plain_window
+
+    if project.in_git and edits_in_place(order):
+        for other in (job.record for job in broker.live_jobs):
+            if other.project == project.root and edits_in_place(other.order):
+                cause = f"{other.id} is changing this checkout, and the work of two could not be told apart."
+                raise BadInput(Problem("workspace", f"{cause} Close {other.id} first, or use a worktree."))
+
+
 async def dispatch(broker: Broker, request: Dispatch, environment: dict[str, str]) -> Supervisor:
     git = Git(request.folder, environment)
     reading = await asyncio.to_thread(
@@ -128,6 +158,7 @@ async def dispatch(broker: Broker, request: Dispatch, environment: dict[str, str
         raise BadInput(*reading.preview.problems)
     if order.authority == "bypass" and not request.confirm_bypass:
         raise BadInput(UNCONFIRMED_BYPASS)
+    _refuse_to_share_checkout(broker, order, project)
     git = git.at(project.root)
     workspace = Workspace(
         path=project.root,
@@ -162,7 +193,7 @@ async def dispatch(broker: Broker, request: Dispatch, environment: dict[str, str
     job = broker.jobs[supervisor_id] = Job(broker, record, environment)
     broker.keeper.hold(supervisor_id, environment)
     job.log(Kind.DISPATCHED, f"to {order.route}: {record.title}", route=order.route)
-    for note in reading.preview.notes:
+    for note in (*reading.preview.notes, *map(str, reading.preview.warnings)):
         job.note(note)
     if order.is_plain_window or starting.has_room(broker):
         starting.start(job)

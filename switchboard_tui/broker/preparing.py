@@ -12,7 +12,7 @@ from switchboard_tui.broker.commands import run_command
 from switchboard_tui.core.errors import Refused
 from switchboard_tui.core.events import Kind
 from switchboard_tui.core.supervisor import Supervisor
-from switchboard_tui.core.text import one_line
+from switchboard_tui.core.text import one_line, with_plain_spaces
 from switchboard_tui.workspace import worktree
 from switchboard_tui.workspace.git import Git
 from switchboard_tui.workspace.saving import checkout_commit
@@ -74,7 +74,7 @@ async def _set_up(job: Job) -> None:
     job.show_activity(f"setup: {one_line(workspace.setup)}", limit)
     job.screen.print(f"$ {one_line(workspace.setup, 2000)}\n".encode())
     run = await run_command(
-        workspace.setup,
+        with_plain_spaces(workspace.setup),
         workspace.path,
         job.marked_environment,
         limit,

@@ -375,7 +375,9 @@ class Tracker:
         if not job.record.claim and job.record.planning:
             job.record.claim = plain("\n".join(emulator.contents().strip().splitlines()[-200:]))
         elif not job.record.claim:
-            job.record.claim = plain(job.adapter.last_words(emulator.text()))
+            columns, rows = emulator.size
+            unwrapped = emulator.extract((emulator.history, 0), (emulator.history + rows, columns))
+            job.record.claim = plain(job.adapter.last_words(unwrapped.decode()))
 
     def _clear(self, *kinds: str) -> None:
         if (attention := self._job.record.attention) and attention.kind in kinds:

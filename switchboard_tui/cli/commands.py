@@ -212,7 +212,7 @@ class Command:
             status = stop_broker(self.client, stop_agents=self.arguments.agents)
             text = "The broker has stopped."
             if status.live:
-                text += f" {counted(status.live, 'agent')} will run unwatched until the next command; --agents stops them too."
+                text += f" {counted(status.live, 'live supervisor')} will go unwatched until the next command; --agents stops them too."
         fields = {name: getattr(status, name) for name in status.__struct_fields__}
         self.print.value({"running": self.arguments.action == "status"} | fields, text)
 

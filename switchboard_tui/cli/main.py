@@ -7,7 +7,8 @@ import gc
 import os
 import sys
 from collections.abc import Callable
-from typing import NoReturn
+from io import TextIOWrapper
+from typing import NoReturn, cast
 
 from switchboard_tui import __version__
 
@@ -134,6 +135,9 @@ def main() -> NoReturn:
             from switchboard_tui.cli.commands import run
 
             gc.enable()
+            # JSON is UTF-8 everywhere. Text follows the locale, and spells out what that lacks.
+            for stream in cast("tuple[TextIOWrapper, ...]", (sys.stdout, sys.stderr)):
+                stream.reconfigure(encoding="utf-8" if arguments.json else None, errors="backslashreplace")
             code = run(arguments)
         sys.stdout.flush()
     except Refused as error:

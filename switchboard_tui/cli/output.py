@@ -27,6 +27,12 @@ _ANSWERS = {
 }
 
 
+def _answers(record: Supervisor, kind: str) -> str:
+    if kind == "verdict" and record.result and record.result.has_failed:
+        return "send ID TEXT | report ID"
+    return _ANSWERS.get(kind, "send ID TEXT | stop ID")
+
+
 def print_error(error: Refused, *, as_json: bool) -> None:
     if as_json:
         print(json.encode({"error": str(error), "problems": error.problems}).decode(), file=sys.stderr)
@@ -100,9 +106,7 @@ class Printer:
             lines = attention.detail.splitlines() if attention.detail not in attention.summary else []
             lines += [f"{number}. {option}" for number, option in enumerate(attention.options, 1)]
             lines += [f"--always allows: {', '.join(attention.grants)}"] if attention.grants else []
-            lines.append(
-                f"→ switchboard {_ANSWERS.get(attention.kind, 'send ID TEXT | stop ID').replace('ID', record.id)}"
-            )
+            lines.append(f"→ switchboard {_answers(record, attention.kind).replace('ID', record.id)}")
             items.append(
                 "\n    ".join([f"{record.id}  {since}  {attention.kind}: {attention.summary}", *lines])
             )

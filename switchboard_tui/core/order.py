@@ -11,7 +11,7 @@ from msgspec import Struct, structs
 from switchboard_tui.core.errors import Problem
 from switchboard_tui.core.red_lines import DEFAULT_LINES, read_rule
 from switchboard_tui.core.tables import about, read_table, suggestion
-from switchboard_tui.core.text import plain
+from switchboard_tui.core.text import plain, with_plain_spaces
 
 MAX_ORDER_BYTES = 100_000  # the prompt must fit in one command-line argument, which Linux caps at 128 KiB
 
@@ -22,8 +22,10 @@ UNCONFIRMED_BYPASS = Problem(
 )
 
 _CHECK_LINE = re.compile(r"(?:[-*•]\s+)?(?:verify|验收命令|验收)\s*[:：]\s*(.*)", re.IGNORECASE | re.DOTALL)
+# 验收： also heads ordinary Chinese prose. A first word in Chinese names no program, unless it is a path.
+_SENTENCE = re.compile(r"(?![\w.-]*/\S*\.[a-z]+(?:\s|$))[\w.-]*?[\u4e00-\u9fff]")
 # In a target only the capitals count: "please verify: the page loads" is prose, not a command.
-_CHECK_IN_TARGET = re.compile(r"(?<![A-Za-z`'\"])(?:VERIFY|验收命令|验收)[ \t]*[:：][^\n]*\Z")
+_CHECK_IN_TARGET = re.compile(r"(?<![A-Za-z`'\"])(?:VERIFY|验收命令|验收)[^\S\n]*[:：][^\n]*\Z")
 
 
 class Order(Struct, frozen=True, kw_only=True):
@@ -79,9 +81,12 @@ class Order(Struct, frozen=True, kw_only=True):
 def check_command(line: str) -> str | None:
     if (match := _CHECK_LINE.fullmatch(line.strip())) is None:
         return None
-    command = match[1].strip()
+    command = match[1].strip().removesuffix("。")
+    if _SENTENCE.match(command):
+        return None
     # Backticks here are Markdown. A shell would run the command's output and could pass on silence.
-    return quoted[1].strip() if (quoted := re.fullmatch(r"`+([^`]*)`+", command)) else command
+    quoted = re.fullmatch(r"`+([^`]*)`+", command)
+    return with_plain_spaces(quoted[1].strip() if quoted else command)
 
 
 def parse_order(
@@ -99,7 +104,10 @@ def parse_order(
     while match := _CHECK_IN_TARGET.search(target, target.rfind("\n") + 1):
         target, inline = target[: match.start()].rstrip(), (match[0], *inline)
     merged = {name: _tidy(value) for name, value in defaults.items()} | values | {"target": target}
-    merged["acceptance"] = () if plain_window else tuple(dict.fromkeys(merged.get("acceptance", ()) + inline))
+    criteria = merged.get("acceptance", ()) + inline
+    if not any(map(check_command, criteria)):  # adding a sentence must never drop the project's checks
+        criteria = (*filter(check_command, _tidy(defaults.get("acceptance", ()))), *criteria)
+    merged["acceptance"] = () if plain_window else tuple(dict.fromkeys(criteria))
     # Adding a red line must never drop the project's own.
     merged["red_lines"] = tuple(
         dict.fromkeys(_tidy(defaults.get("red_lines", ())) + values.get("red_lines", ()))

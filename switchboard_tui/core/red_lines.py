@@ -6,6 +6,8 @@ import re
 import shlex
 from typing import TYPE_CHECKING, Literal, NamedTuple
 
+from switchboard_tui.core.text import with_plain_spaces
+
 if TYPE_CHECKING:
     from switchboard_tui.core.order import Order
 
@@ -32,6 +34,7 @@ _KINDS: dict[str, RuleKind] = {
 _RULE = re.compile(rf"(?:[-*•]\s+|\d+[.)]\s+)?({'|'.join(_KINDS)})\s*[:：]\s*(.*)", re.IGNORECASE | re.DOTALL)
 _QUOTES = "`\"'“”‘’"
 _COMMAS = re.compile(r"[,;，、；](?![^{]*\})")
+_COMMENT_OR_FULL_STOP = re.compile(r"\s+#\s.*|。$|(?<=[^\s.])\.$")
 _BRACES = re.compile(r"\{([^{}]*,[^{}]*)\}")
 _MOST_PATTERNS = 1000
 
@@ -78,7 +81,7 @@ def read_rule(line: str) -> Rule:
     if (match := _RULE.fullmatch(line.strip())) is None:
         return Rule("advisory", line)
     kind = _KINDS[match[1].lower()]
-    parts = [part for raw in _COMMAS.split(re.sub(r"\s+#\s.*|。$", "", match[2])) if (part := _unquoted(raw))]
+    parts = [part for raw in _COMMAS.split(_COMMENT_OR_FULL_STOP.sub("", match[2])) if (part := _unquoted(raw))]
     if kind != "never":
         return Rule(kind, line, tuple(pattern for part in parts for pattern in _patterns(part)))
     # A pipeline or a Chinese sentence is no single command, so nothing could match it.
@@ -102,6 +105,7 @@ def within(project: str, line: str) -> str:
 
 
 def command_words(command: str) -> list[str]:
+    command = with_plain_spaces(command)
     try:
         return shlex.split(command) or [command]
     except ValueError:

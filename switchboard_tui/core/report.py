@@ -101,6 +101,8 @@ def _risks(record: Supervisor) -> list[str]:
     risks += [f"Not delivered: {one_line(message.text)}" for message in record.messages if record.is_final]
     risks += [f"Advisory, so not enforced: {line}" for line, hold in record.holds if hold == "advisory"]
     risks += [f"Default red line lifted: {name}" for name in record.order.lift]
+    if record.result and record.result.evidence:
+        risks += [f"Only in the workspace: {path}" for path in record.result.evidence.missing_from_branch]
     if not record.workspace.in_git:
         risks.append("The folder is outside git, so no copy of the work was saved.")
     if (saved := record.saved) and saved.error:
@@ -118,7 +120,7 @@ def _next_step(record: Supervisor) -> str:
     if record.is_past_correcting:
         return "Two corrections have not helped. Rewrite the order, or give it to another agent."
     if record.verdict == "PASS" and record.saved and record.saved.ref and record.workspace.branch:
-        return f"Read `switchboard diff {record.id}`, then `git merge {shlex.quote(record.workspace.branch)}`."
+        return f"Read `switchboard diff {record.id}`, then `{_merge_command(record, record.workspace.branch)}`."
     if record.verdict == "PASS":
         return f"Read `switchboard diff {record.id}`."
     if evidence and failures(evidence):
@@ -128,6 +130,14 @@ def _next_step(record: Supervisor) -> str:
     if record.state == State.FAILED or record.verdict == "BLOCKED":
         return f"Remove the cause, then go on with {send}."
     return f"Go on with {send}." if record.is_final else "Wait for the agent's turn to end."
+
+
+def _merge_command(record: Supervisor, branch: str) -> str:
+    if not record.order.carry:
+        return f"git merge {shlex.quote(branch)}"
+    # The branch also holds the carried changes, and git will not merge those over themselves.
+    git = f"git -C {shlex.quote(record.project)}"
+    return f"{git} diff-tree -p --binary {record.workspace.base} {shlex.quote(branch)} | {git} apply"
 
 
 def _bullets(lines: list[str]) -> str:

@@ -6,6 +6,7 @@ import re
 
 _ESCAPE = re.compile(r"\x1b(?:\[[0-?]*[ -/]*[@-~]|[\]P_^][^\x07\x1b]*(?:\x07|\x1b\\)|[ -/]*[0-~])")
 _CONTROL = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff\ufeff]")
+_ODD_SPACE = re.compile(r"""('[^']*'|"[^"]*")|[\xa0\u2000-\u200a\u202f\u3000]""")
 
 
 def plain(text: str) -> str:
@@ -16,6 +17,11 @@ def plain(text: str) -> str:
 def visible(text: str) -> str:
     """`text` with each control character spelled out, for what the person approves: nothing may hide in it."""
     return _CONTROL.sub(lambda match: ascii(match[0])[1:-1], text.replace("\r\n", "\n"))
+
+
+def with_plain_spaces(command: str) -> str:
+    """A no-break or full-width space, from a web page or an IME, looks like a gap between words, so it is one."""
+    return _ODD_SPACE.sub(lambda match: match[1] or " ", command)
 
 
 def one_line(text: str, limit: int = 200) -> str:

@@ -36,6 +36,7 @@ class Evidence(Struct, frozen=True, kw_only=True):
     checks: tuple[CheckRun, ...] = ()
     changed: bool | None = None
     missing: tuple[str, ...] = ()
+    missing_from_branch: tuple[str, ...] = ()  # each path, with the cause
     moved_during_checks: bool = False
     crossed: str = ""  # a red line, until the person has decided
     confirmed: bool = False  # the person signed off on this tree
@@ -77,6 +78,8 @@ def judge(order: Order, evidence: Evidence) -> Result:
     doubts = [f"yours to confirm: {one_line(line, 80)}" for line in order.confirmations]
     if order.expects_change and evidence.changed is False:
         doubts.append("the order asks for a change, and nothing changed")
+    if evidence.missing_from_branch:
+        doubts.append(f"a merge would not bring {listed([*evidence.missing_from_branch])}")
     if evidence.moved_during_checks:
         doubts.append("files kept changing while the checks ran")
     if doubts:

@@ -47,6 +47,8 @@ class PathRules:
 
     def line_for(self, path: str, *, is_folder: bool = False) -> str | None:
         """By its name alone. A folder has no content of its own, so `only` says nothing about it."""
+        if "__pycache__" in path.split("/"):  # merely running a protected test writes there
+            return None
         found = self._protected.check_file(f"{path}/{_ANY_NAME}" if is_folder else path)
         if found.include and found.index is not None:
             return self._lines[found.index]

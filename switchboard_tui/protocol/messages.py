@@ -271,6 +271,7 @@ class Preview(Struct):
     routes: list[str]  # those that are installed
     uncommitted: int = 0
     has_hooks: bool = False
+    warnings: list[Problem] = []  # likely slips, which do not stop a dispatch
 
 
 # From the broker.

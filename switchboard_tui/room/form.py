@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, cast
 from textual import events
 from textual.containers import VerticalScroll
 from textual.content import Content
+from textual.geometry import Size
 from textual.timer import Timer
 from textual.widgets import Static
 
@@ -25,13 +26,19 @@ if TYPE_CHECKING:
 
 _MAIN = {
     "target": "What is to be done?",
-    "red_lines": "One a line, such as protect: tests/**",
+    "red_lines": "Such as protect: tests/**",
     "route": "",
     "acceptance": "None. Such as VERIFY: pytest -q",
 }
 _PROSE = ("target", "report", "reference")
 _HOLD_STYLES = {"blocked": "$success", "detected": "$warning", "advisory": "$quiet"}
 _PAUSE = 0.12
+
+
+class Remark(Static):
+    def get_content_height(self, container: Size, viewport: Size, width: int) -> int:
+        # Textual's grid measures a cell that spans columns at the width of one.
+        return super().get_content_height(container, viewport, container.width - self.styles.gutter.width)
 
 
 class Form(VerticalScroll, can_focus=False, inherit_bindings=False):
@@ -41,7 +48,7 @@ class Form(VerticalScroll, can_focus=False, inherit_bindings=False):
         self._values: dict[str, str] = {}
         self._fields: dict[str, Field] = {}
         self._remarks: dict[str, Static] = {}
-        self._summary = Static(classes="summary")
+        self._summary = Remark(classes="summary")
         self._preview: Preview | None = None
         self._refusal: list[Problem] = []
         self._was_refused = False
@@ -177,7 +184,7 @@ class Form(VerticalScroll, can_focus=False, inherit_bindings=False):
             if name not in _MAIN:
                 field.add_class("more")
                 label.add_class("more")
-            self._remarks[name] = Static(classes="remark")
+            self._remarks[name] = Remark(classes="remark")
             widgets += [label, field, self._remarks[name]]
         await self.mount(*widgets, before=self._summary)
 
@@ -208,6 +215,7 @@ class Form(VerticalScroll, can_focus=False, inherit_bindings=False):
             remarks = [
                 (problem.message, "$error") for problem in problems if problem.field == name and field.display
             ]
+            remarks += [(warning.message, "$warning") for warning in preview.warnings if warning.field == name]
             if name == "red_lines":
                 remarks += self._holds(preview, every_default=field.has_focus)
             elif name == "acceptance" and name in values:

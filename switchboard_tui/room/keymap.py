@@ -53,6 +53,8 @@ def _resumable(record: Supervisor) -> str | None:
 def _acceptable(record: Supervisor) -> str | None:
     if record.verdict == "PASS":
         return f"{record.id} has passed already."
+    if record.result and record.result.has_failed:
+        return f"{record.id} cannot be accepted: {record.result.reason}"
     return None if record.result and record.result.evidence else f"{record.id} has no result yet."
 
 

@@ -15,6 +15,7 @@ from switchboard_tui.core.supervisor import Workspace
 from switchboard_tui.workspace.git import Git, GitError
 
 _GITLINK = "160000"
+_NO_BYTECODE = ":(exclude,glob)**/__pycache__/**\0"  # unlike most caches, it does not ignore itself
 _OUR_IDENTITY = {
     f"GIT_{role}_{part}": value
     for role in ("AUTHOR", "COMMITTER")
@@ -73,6 +74,14 @@ def differences(git: Git, old: str, new: str) -> list[Difference]:
     return [Difference(status, mode, blob, path) for (_, mode, _, blob, status), path in rows]
 
 
+def new_repositories(git: Git, base: str, tree: str) -> list[str]:
+    """Those made inside the work that are no submodule. A merge would bring each as an empty folder."""
+    added = [file.path for file in differences(git, base, tree) if (file.status, file.mode) == ("A", _GITLINK)]
+    listing = added and git.ask("config", "-z", "--blob", f"{tree}:.gitmodules", "--get-regexp", r"\.path$")
+    declared = {entry.partition("\n")[2] for entry in (listing or "").split("\0")}
+    return [path for path in added if path not in declared]
+
+
 def with_byproducts(git: Git, byproducts: str | None, added: list[Difference]) -> str | None:
     """The tree of by-products, with these files too."""
     if not added:
@@ -123,7 +132,7 @@ def _look_at_every_file(scratch: Git) -> None:
 
 def _add_everything(scratch: Git, excluded: tuple[str, ...]) -> None:
     # Exclusion keeps a secret such as .env out of git's object store altogether.
-    pathspec = "".join([".\0", *(f":(exclude,literal){name}\0" for name in excluded)])
+    pathspec = "".join([".\0", _NO_BYTECODE, *(f":(exclude,literal){name}\0" for name in excluded)])
     options = ("-c", "core.safecrlf=false", "-c", "core.splitIndex=false", "-c", "core.fsmonitor=false")
     add = (
         *options,

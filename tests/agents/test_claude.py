@@ -112,7 +112,10 @@ def test_esc_makes_it_idle_and_nothing_is_glued_to_the_restored_prompt(world, mo
 
 
 def test_resume_brings_back_that_conversation_or_says_it_is_missing(world, model):
-    records = {word: world.finish(f"Remember {word}", workspace="in-place") for word in ("apricot", "baobab")}
+    records = {
+        word: world.finish(f"Remember {word}", workspace="in-place", mode="consult")
+        for word in ("apricot", "baobab")
+    }
     for word, record in records.items():
         world.call(m.Close(record.id))
         world.call(m.Send(record.id, f"Which word, {record.id}?"))
