@@ -193,6 +193,7 @@ class World:
 
     def until(self, record, condition):
         """Follows the supervisor as a room would, until `condition` holds of it."""
+        self.status()  # it tries again, should a killed broker's socket linger
         client = Client(self.home)
         try:
             client.call(m.OpenRoom(record.project), type(None))
@@ -295,7 +296,9 @@ class Viewer:
 
 def is_alive(pid):
     try:
-        return psutil.Process(pid).status() != psutil.STATUS_ZOMBIE
+        process = psutil.Process(pid)
+        # It shows as a zombie once its first thread ends, while the others still hold its sockets open.
+        return process.status() != psutil.STATUS_ZOMBIE or process.num_threads() > 1
     except psutil.NoSuchProcess:
         return False
 
