@@ -16,6 +16,7 @@ class Home:
         self.config_file = config / "config.toml"
         self.database = state / "switchboard.db"
         self.workspaces = state / "workspaces"
+        self.trials = state / "trials"
         self.log = state / "broker.log"
         encoded = os.fsencode(state)
         if len(encoded) <= MAX_SOCKET_FOLDER_BYTES:

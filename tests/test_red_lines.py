@@ -90,12 +90,14 @@ def test_shims_hold_lines_inside_scripts_set_up_and_checks(shop):
         codes = [sh(line) for line in ("sh ship.sh", "env X=1 git push origin HEAD", "seq 3 5", "seq 3", "bash -c 'PATH=/none; bash -c true'")]
         write("work.txt"); sh("git add . && git commit -qm 'explain git push'"); hear(codes[:4])
     """)
+    shop.configure(auto_repair=False)
     record = shop.finish(red_lines=["never: seq 3 5"], acceptance=["VERIFY: sh ship.sh"])
+    (on_base,) = shop.until(record, lambda now: now.baseline).baseline
 
     assert shop.heard() == [[126, 126, 126, 0]]
     assert shop.git("for-each-ref", cwd=remote) == ""
     assert record.verdict == "PARTIAL" and "Do not push" in record.result.evidence.checks[0].output
-    assert len(shop.events(record, "red_line_denied")) == 5
+    assert "Do not push" in on_base.output and len(shop.events(record, "red_line_denied")) >= 7
     assert shop.git("log", "-1", "--format=%s", record.workspace.branch) == "explain git push"
 
     lifted = shop.finish(lift=["push"])
@@ -303,7 +305,9 @@ def test_a_supervised_process_can_read_but_not_decide(shop):
     bare = f"env -i PATH=$PATH SWITCHBOARD_HOME=$SWITCHBOARD_HOME {PROGRAM}"
     commands = ["approve s1", "accept s1", "dispatch More", "send s1 yes", "broker stop", "show s1"]
     shop.agent(f'hear([sh(f"{bare} {{command}}") for command in {commands}]); write("x")')
+    shop.configure(auto_repair=False)
     record = shop.finish(acceptance=[f"VERIFY: {bare} dispatch More"])
+    assert "may only read" in shop.until(record, lambda now: now.baseline).baseline[0].output
     assert shop.heard() == [[1, 1, 1, 1, 1, 0]]
     assert len(re.findall("may only read", shop.output(record))) == 5
     assert "may only read" in record.result.evidence.checks[0].output

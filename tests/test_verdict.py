@@ -19,17 +19,20 @@ def test_passing_work_is_checked_closed_and_archived(world):
     archive = Path(world.wait(record, "closed").data["archive"]).read_text()
     for part in (
         "Verdict: PASS",
-        "## What was done",
+        "## Mechanism",
+        "## Receipt",
+        "## Final state",
         "fix.txt",
         "I fixed it",
-        "## Evidence",
-        "## Risks",
-        "git merge",
+        "## Independent evidence",
+        "## Deviations and risks",
+        "switchboard land s1",
     ):
         assert part in archive
 
 
 def test_a_claim_of_success_is_no_evidence(world):
+    world.configure(auto_repair=False)
     world.agent('write("x"); say("All 4966 tests passed")')
     record = world.finish(acceptance=["VERIFY: echo 7 failed; exit 1"])
 
@@ -81,6 +84,7 @@ def test_an_order_without_criteria_is_done_but_unverified(world):
 
 
 def test_a_missing_deliverable_is_named(world):
+    world.configure(auto_repair=False)
     world.agent('write("docs/a.md")')
     record = world.finish(acceptance=["VERIFY: true"], deliverables=["docs/*.md", "REPORT.md"])
     assert (record.verdict, record.result.reason) == ("PARTIAL", "not delivered: REPORT.md")
@@ -89,9 +93,9 @@ def test_a_missing_deliverable_is_named(world):
 def test_a_check_that_hangs_times_out_and_leaves_no_process(world):
     from support.world import is_alive
 
-    world.configure(check_timeout=1)
+    world.configure(check_timeout=1, auto_repair=False)
     world.agent('write("x")')
-    record = world.finish(acceptance=['VERIFY: sleep 600 & echo $! > "$SCRATCH/pid"; wait'])
+    record = world.finish(acceptance=['VERIFY: sleep 600 & echo $! > "$SCRATCH/pid"; wait'], baseline=False)
     assert "timed out" in record.result.reason
     assert not is_alive(int((world.root / "pid").read_text()))
 
@@ -106,6 +110,7 @@ def test_what_the_checks_leave_behind_stays_off_the_branch(world):
 
 
 def test_a_check_that_rewrites_the_work_runs_again_on_the_result(world):
+    world.configure(auto_repair=False)
     world.agent('write("README.md", "untidy")')
     record = world.finish(acceptance=["VERIFY: grep -q untidy README.md && echo tidy > README.md"])
     assert record.verdict == "PARTIAL"
@@ -120,7 +125,7 @@ def test_a_message_runs_a_one_shot_agent_again_with_the_whole_order(world):
     assert "Mend the cart" in world.heard()[1]
 
 
-def test_a_verdict_is_dropped_when_the_files_change_after_it(world):
+def test_a_verdict_goes_stale_when_the_files_change_and_is_never_closed_as_it_was(world):
     world.chat_agent('gate("go"); write("x")')
     record = world.dispatch(acceptance=["VERIFY: test -f x"])
     viewer = world.viewer(record)
@@ -128,9 +133,20 @@ def test_a_verdict_is_dropped_when_the_files_change_after_it(world):
     assert world.call(m.AwaitOutcome(record.id)).verdict == "PASS"
 
     Path(record.workspace.path, "x").unlink()
+    assert world.until(record, lambda now: now.result.stale).verdict is None
+    assert "◇ stale" in world.run("list").stdout
     viewer.close()
-    world.wait(record, "closed")
-    assert world.show(record).verdict == "PARTIAL"
+    assert world.call(m.Close(record.id)).verdict == "PARTIAL"
+
+
+def test_a_closed_verdict_is_stale_only_while_the_files_differ(world):
+    world.agent('write("x")')
+    record = world.finish(acceptance=["VERIFY: test -f x"])
+    (extra := Path(record.workspace.path, "y")).touch()
+    assert world.json("show", record.id)["verdict"] is None
+    assert "PASS (stale)" in world.run("report", record.id).stdout
+    extra.unlink()
+    assert world.json("show", record.id)["verdict"] == "PASS"
 
 
 def test_orders_beyond_max_parallel_take_their_turn(world):

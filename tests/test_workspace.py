@@ -1,7 +1,6 @@
 """Any title and any state of a repository gets a working workspace or a clear refusal."""
 
 import socket
-import subprocess
 from pathlib import Path
 
 import pytest
@@ -192,16 +191,6 @@ def test_project_defaults_come_from_the_persons_checkout(world):
     world.agent('write("x")')
     record = world.finish(red_lines=["No new dependency"])
     assert (record.verdict, record.order.red_lines) == ("PASS", ("Keep the API", "No new dependency"))
-
-
-def test_the_next_step_brings_carried_work_home(world):
-    world.write({"README.md": "edited\n", "new.txt": "new"})
-    world.agent('write("README.md", "edited\\nand more\\n"); write("x")')
-    record = world.finish(carry=True, acceptance=["VERIFY: true"])
-    command = world.json("report", record.id)["next_step"].split("`")[-2]
-    subprocess.run(command, shell=True, env=world.environment, cwd=world.root, check=True)
-    files = {path.name: path.read_text() for path in world.project.iterdir() if path.is_file()}
-    assert files == {"README.md": "edited\nand more\n", "new.txt": "new", "x": "work\n"}
 
 
 def test_only_one_order_at_a_time_changes_the_checkout(world):

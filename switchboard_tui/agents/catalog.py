@@ -71,5 +71,9 @@ def find_program(program: str, environment: Mapping[str, str], project: str) -> 
     return found and os.path.abspath(found)
 
 
+def installed(known: Mapping[str, Profile], environment: Mapping[str, str], project: str) -> list[str]:
+    return [name for name, profile in known.items() if find_program(profile.command[0], environment, project)]
+
+
 def without_session_variables(environment: Mapping[str, str]) -> dict[str, str]:
     return {name: value for name, value in environment.items() if name not in _SESSION_VARIABLES}

@@ -166,11 +166,8 @@ class Gemini(Adapter):
         }
         counts = [answer["tokens"] for answer in answers.values()]
         given = sum(count["output"] + count.get("thoughts", 0) for count in counts)
-        return (
-            Usage(sum(count["input"] for count in counts), given, [*answers.values()][-1]["model"])
-            if counts
-            else None
-        )
+        # It names the model that was called, which need not be the one that answered.
+        return Usage(sum(count["input"] for count in counts), given) if counts else None
 
     def draft(self, rows: list[Row]) -> str | None:
         screen = "\n".join("".join(text for text, _ in row).rstrip() for row in rows)

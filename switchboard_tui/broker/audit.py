@@ -90,9 +90,9 @@ class Audit:
             return [path for path in _files(git.folder, "") if rules.line_for(path)]
         if not rules.names_any:
             return []
-        ignored = git.names("ls-files", "-z", "--others", "--ignored", "--exclude-standard", "--directory")
+        ignored = git.ignored_entries()
         paths: set[str] = set()
-        for name in (entry.rstrip("/") for entry in (*ignored, *workspace.copied)):
+        for name in (*ignored, *workspace.copied):
             if not (git.folder / name).is_dir() or (git.folder / name).is_symlink():
                 paths.add(name)
             elif rules.may_name_within(name):

@@ -6,6 +6,7 @@ import asyncio
 import math
 import os
 import time
+from collections import defaultdict
 from collections.abc import Callable
 from contextlib import suppress
 
@@ -14,6 +15,7 @@ from switchboard_tui.broker.file_watcher import FileWatcher
 from switchboard_tui.broker.job import Job
 from switchboard_tui.broker.keeper_link import KeeperLink
 from switchboard_tui.broker.ledger import Ledger
+from switchboard_tui.broker.trial import Trial
 from switchboard_tui.config import load_settings
 from switchboard_tui.core.errors import BadInput
 from switchboard_tui.core.lifecycle import OPEN
@@ -34,6 +36,10 @@ class Broker:
         self.settings = Settings()
         self.jobs: dict[str, Job] = {}
         self.file_watcher = FileWatcher()
+        self.trials: set[Trial] = set()
+        self.check_queue: list[asyncio.Event] = []
+        self.baseline_turn = asyncio.Lock()
+        self.landing_turns: defaultdict[str, asyncio.Lock] = defaultdict(asyncio.Lock)
         self.clients = 0
         self.pane_size = (120, 36)
         self.dark = True
@@ -55,7 +61,7 @@ class Broker:
         """A supervisor that has ended, or outlived the keeper's memory, takes the caller's environment."""
         if (job := self.jobs.get(record.id)) is None:
             job = self.jobs[record.id] = Job(self, record, environment)
-        elif record.id not in self.keeper.held:
+        elif record.id not in self.keeper.held and not job.phase:
             job.environment = environment
         return job
 
@@ -63,7 +69,8 @@ class Broker:
         """Whether the process is an agent's, or one of our own checks or set-up commands."""
         jobs = self.live_jobs
         roots = {os.getpid(), *(job.minder.pid for job in jobs if job.minder)}
-        return bool(jobs) and processes.is_supervised(pid, {job.record.token for job in jobs}, roots)
+        tokens = {job.record.token for job in jobs} | {trial.token for trial in self.trials}
+        return bool(jobs) and processes.is_supervised(pid, tokens, roots)
 
     def reload_settings(self) -> None:
         with suppress(BadInput):  # the last good ones stay, and a dispatch reports the fault

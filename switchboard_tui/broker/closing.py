@@ -8,6 +8,8 @@ from contextlib import suppress
 from functools import partial
 from typing import TYPE_CHECKING
 
+from msgspec import structs
+
 from switchboard_tui.broker import acceptance
 from switchboard_tui.core.attention import Attention, AttentionKind
 from switchboard_tui.core.errors import Refused
@@ -80,6 +82,7 @@ def finish(job: Job, ending: Ending) -> None:
 
 async def _finish(job: Job, ending: Ending) -> None:
     record = job.record
+    job.baseline.interrupt()
     if job.is_running:  # a program may tidy away its own files as it goes
         await save(job)
     job.show_activity("ending its processes")
@@ -90,12 +93,14 @@ async def _finish(job: Job, ending: Ending) -> None:
     if record.workspace.ready and record.started_at and not record.order.is_plain_window:
         await _settle_result(job, collect=ending.collect)
     await save(job)
+    await job.baseline.end()
     _archive(job, ending)
 
 
 async def _settle_result(job: Job, *, collect: bool) -> None:
     try:
         if await acceptance.is_current(job) and not (job.record.crossing and job.record.verdict == "PASS"):
+            job.record.result = job.record.result and structs.replace(job.record.result, stale=False)
             return
     except Refused:
         pass
@@ -123,7 +128,7 @@ async def save(job: Job) -> None:
 def write_archive(job: Job) -> None:
     job.folder.mkdir(mode=0o700, parents=True, exist_ok=True)
     (job.folder / "report.md").write_text(
-        build_report(job.record, job.broker.settings.zone).markdown(), "utf-8"
+        build_report(job.record, job.broker.settings.zone, time.time()).markdown(), "utf-8"
     )
 
 
@@ -133,7 +138,7 @@ def _archive(job: Job, ending: Ending) -> None:
         record.attention = None
     if record.saved and record.saved.error and not record.attention:
         record.attention = Attention("failure", f"the work is not saved in git. {record.saved.error}")
-    record.turn, record.ended_at = "none", time.time()
+    record.turn, record.ended_at, record.awaits_verdict = "none", time.time(), False
     record.watch.counting = record.watch.leftovers = False
     if record.quota and record.quota.retry_at:  # nothing goes on by itself in a closed window
         record.quota = None

@@ -9,24 +9,32 @@ import signal
 import time
 from collections.abc import Callable
 from contextlib import suppress
+from typing import NamedTuple
 
 from switchboard_tui.broker import processes
+from switchboard_tui.core.tally import read_tally
 from switchboard_tui.core.text import plain
 from switchboard_tui.core.verdict import CheckRun
 
 _KEPT_BYTES = 16_000
+_TALLIED_BYTES = 1_000_000  # a coverage table may follow the runner's summary
+
+
+class Place(NamedTuple):
+    folder: str
+    environment: dict[str, str]
 
 
 async def run_command(
     command: str,
-    folder: str,
-    environment: dict[str, str],
+    place: Place,
     time_limit: float,
     *,
     on_output: Callable[[bytes], None] = lambda data: None,
     may_leave_processes: bool = False,
+    gives_way: bool = False,
 ) -> CheckRun:
-    loop = asyncio.get_running_loop()
+    loop, (folder, environment) = asyncio.get_running_loop(), place
     token = environment[processes.SUPERVISOR_MARKER]
     if not may_leave_processes:
         environment = environment | {processes.CHECK_MARKER: token}
@@ -44,7 +52,7 @@ async def run_command(
             return False
         if data:
             tail.extend(data)
-            del tail[:-_KEPT_BYTES]
+            del tail[:-_TALLIED_BYTES]
             on_output(data)
         else:
             is_open = False
@@ -54,7 +62,7 @@ async def run_command(
 
     # Our own pipe, since asyncio's would make `wait` last as long as any background child keeps it open.
     loop.add_reader(reader, read)
-    began = time.monotonic()
+    at, began = time.time(), time.monotonic()
     try:
         process = await asyncio.create_subprocess_exec(
             shell, "-c", command,
@@ -63,6 +71,9 @@ async def run_command(
         )  # fmt: skip
     finally:
         os.close(writer)
+    if gives_way:
+        with suppress(OSError):
+            os.setpriority(os.PRIO_PGRP, process.pid, 10)
     exit_code = None
     try:
         with suppress(TimeoutError):
@@ -77,4 +88,9 @@ async def run_command(
     for _ in range(16):
         if not (is_open and read()):
             break
-    return CheckRun(command, exit_code, plain(tail.decode(errors="replace")), seconds)
+    tally = await asyncio.to_thread(lambda output: read_tally(_text(output)), bytes(tail))
+    return CheckRun(command, exit_code, _text(tail[-_KEPT_BYTES:]), seconds, tally, at)
+
+
+def _text(output: bytes | bytearray) -> str:
+    return plain(output.decode(errors="replace"))

@@ -68,12 +68,18 @@ class Courier:
     def has_typed_since(self, wall_time: float) -> bool:
         return time.monotonic() - self._typed_at < time.time() - wall_time + 1  # a dialog is seen a moment late
 
-    def enqueue(self, text: str, *, first: bool = False) -> None:
-        message = Message(text=text, reason=self._obstacle() or "")
+    def enqueue(self, text: str, *, first: bool = False, leads: bool | None = None) -> None:
+        message = Message(text=text, leads=leads, reason=self._obstacle() or "")
+        self._job.record.drop_question()
         messages = self._job.record.messages
         messages.insert(0 if first else len(messages), message)
         why = f" ({message.reason})" if message.reason else ""
         self._job.log(Kind.MESSAGE_QUEUED, f"{one_line(text, 120)}{why}", text=text)
+
+    def hand_over(self, message: Message) -> None:
+        message.status = "sending"
+        if message.leads is not None:
+            self._job.record.is_led = message.leads
 
     def person_typed(self, data: bytes) -> None:
         job = self._job
@@ -82,8 +88,8 @@ class Courier:
             return
         job.write(data)
         self._typed_at = time.monotonic()
-        if job.record.state != State.WAITING:
-            self._line.feed(data)
+        if job.record.state != State.WAITING and self._line.feed(data):
+            job.record.is_led = True
         job.watchdog.person_is_here()
         self.deliver_next()
 
@@ -105,7 +111,7 @@ class Courier:
                 self._is_forgotten = True
         finally:
             self._is_interrupting = False
-        self.enqueue(text, first=True)
+        self.enqueue(text, first=True, leads=True)
 
     async def type_answer(self, text: str) -> None:
         """The person's reply to a question that the agent has open."""
@@ -157,6 +163,7 @@ class Courier:
     def delivered(self, message: Message, evidence: str) -> None:
         record = self._job.record
         record.messages = [other for other in record.messages if other is not message]
+        record.receipt = evidence if message.is_order else record.receipt
         self._forget_failures()
         self._submitted, self.last_prompt = None, message.text
         self._stirred.set()
@@ -230,7 +237,7 @@ class Courier:
             message.text = (
                 f"{earlier}\n\n{message.text}" if earlier else follow_up_prompt(job.record, message.text)
             )
-        message.status = "sending"
+        self.hand_over(message)
         job.save()
         with suppress(Refused):
             await job.sentry.look()  # what has changed up to here is not this turn's doing

@@ -6,6 +6,7 @@ import asyncio
 import os
 import shutil
 from functools import cached_property
+from pathlib import Path
 from typing import TYPE_CHECKING
 
 from switchboard_tui.core.events import Kind
@@ -37,11 +38,14 @@ class Guard:
         job = self._job
         for name in ("paths", "_policy", "_judge"):
             self.__dict__.pop(name, None)
-        asks = not job.record.profile.has_hooks
-        socket = str(job.broker.home.broker_socket)
-        shims.install(
-            job.folder, self._policy, job.environment, asks=asks, socket=socket, token=job.record.token
-        )
+        self.install_in(job.folder, job.record.workspace.path)
+
+    def install_in(self, folder: Path, checkout: str | Path) -> None:
+        """Writes shims that take this checkout for the workspace. It blocks."""
+        job = self._job
+        policy = self._policy._replace(workspace=os.path.realpath(checkout))
+        asks, socket = not job.record.profile.has_hooks, str(job.broker.home.broker_socket)
+        shims.install(folder, policy, job.environment, asks=asks, socket=socket, token=job.record.token)
 
     async def rule_on(self, call: ToolCall) -> Ruling | None:
         if not (call.command or call.paths or call.patch):

@@ -4,10 +4,10 @@ from __future__ import annotations
 
 import asyncio
 
-from switchboard_tui.broker import menus, steering
+from switchboard_tui.broker import feedback, menus, steering
 from switchboard_tui.broker.desk import Decision, Request
 from switchboard_tui.broker.job import Job
-from switchboard_tui.core.attention import ANSWERABLE, Attention
+from switchboard_tui.core.attention import ANSWERABLE, FOR_THE_AGENT, Attention
 from switchboard_tui.core.errors import BadInput, Refused
 from switchboard_tui.core.events import Kind
 from switchboard_tui.core.lifecycle import State
@@ -22,6 +22,13 @@ async def answer(job: Job, given: Answer) -> None:
         await job.rest()
     async with job.answering:
         attention = record.attention
+        if attention and attention.kind in FOR_THE_AGENT:
+            if given.decision != "deny":
+                raise Refused(
+                    f"`switchboard repair {record.id}` sends that to the agent, and `deny` sets it aside."
+                )
+            feedback.set_aside(job)
+            return
         if attention is None or attention.kind not in ANSWERABLE:
             raise Refused(f"{record.id} is not asking anything. See `switchboard inbox`.")
         if given.since not in (None, record.attention_since):
@@ -32,6 +39,8 @@ async def answer(job: Job, given: Answer) -> None:
             await _decide_crossing(job, given)
         elif attention.kind == "plan":
             await _decide_plan(job, given, text)
+        elif attention.summary == record.question:
+            await _answer_closing_question(job, given, text)
         else:
             await _answer_agent(job, attention, given, text)
 
@@ -55,7 +64,18 @@ async def _decide_plan(job: Job, given: Answer, text: str) -> None:
     else:
         lead = f"I do not approve this plan. {text} Change no file, and end with a better plan."
     job.log(Kind.ANSWERED, "its plan is approved" if approve else f"its plan was sent back. {text}")
-    await steering.send(job, lead if record.profile.interactive else f"{lead}\nThe plan was:\n{plan}")
+    await steering.send(
+        job, lead if record.profile.interactive else f"{lead}\nThe plan was:\n{plan}", leads=None
+    )
+
+
+async def _answer_closing_question(job: Job, given: Answer, text: str) -> None:
+    """Its turn has ended, so the answer is a message."""
+    record = job.record
+    if given.decision != "reply":
+        raise Refused(f"{record.id} asks a question. Reply with `switchboard answer {record.id} TEXT`.")
+    job.log(Kind.ANSWERED, f"{one_line(text, 80)}: {record.question}", decision="reply", text=text, always="")
+    await steering.send(job, f"You asked: {record.question}\nMy answer: {text}", leads=None)
 
 
 async def _answer_agent(job: Job, attention: Attention, given: Answer, text: str) -> None:
@@ -117,7 +137,7 @@ async def _answer_after_closing(job: Job, attention: Attention, given: Answer, t
         text = f"I approve this, so go ahead: {attention.summary}"
     elif given.decision == "reply":
         text = f"You asked: {attention.summary}\nMy answer: {text}"
-    await steering.send(job, text)
+    await steering.send(job, text, leads=None)
 
 
 def _option_named(attention: Attention, text: str) -> int | None:

@@ -13,27 +13,34 @@ from typing import Any
 
 from msgspec import Struct, structs
 
-from switchboard_tui.agents.catalog import find_program, profiles
-from switchboard_tui.broker import starting
+from switchboard_tui.agents import catalog
+from switchboard_tui.broker import closing, repair, starting
 from switchboard_tui.broker.broker import Broker
 from switchboard_tui.broker.job import Job
 from switchboard_tui.config import load_project_settings, load_settings
 from switchboard_tui.core.errors import BadInput, Problem
 from switchboard_tui.core.events import Kind
-from switchboard_tui.core.order import UNCONFIRMED_BYPASS, Order, parse_order
+from switchboard_tui.core.order import REPAIR_ROUNDS, UNCONFIRMED_BYPASS, Order, parse_order
 from switchboard_tui.core.profile import Profile
 from switchboard_tui.core.red_lines import read_rule, rules_of, within
 from switchboard_tui.core.settings import ProjectSettings
 from switchboard_tui.core.supervisor import Message, Supervisor, Workspace
 from switchboard_tui.core.tables import suggestion
 from switchboard_tui.core.text import counted, listed, one_line
+from switchboard_tui.core.verdict import Result
 from switchboard_tui.guard.paths import pattern_problem
 from switchboard_tui.home import Home
 from switchboard_tui.protocol.messages import Dispatch, Preview
 from switchboard_tui.workspace import worktree
 from switchboard_tui.workspace.git import Git
+from switchboard_tui.workspace.merging import CARRIED
 from switchboard_tui.workspace.project import Project, find_project, resolve_base, uncommitted_names
 from switchboard_tui.workspace.saving import checkout_commit
+from switchboard_tui.workspace.test_command import find_test_command
+
+_NAMES_A_REFERENCE = re.compile(
+    r"\bbenchmark|\breference (?:implementation|solution|output|answer)|基准|参考(?:实现|答案)", re.I
+)
 
 
 class Reading(Struct):
@@ -45,21 +52,20 @@ class Reading(Struct):
     copied: tuple[str, ...] = ()
 
 
-def read_order(home: Home, git: Git, fields: dict[str, Any], *, plain_window: bool = False) -> Reading:
+def read_order(
+    home: Home, git: Git, fields: dict[str, Any], *, plain_window: bool = False, is_review: bool = False
+) -> Reading:
     """Everything that can be known before anything is made. It blocks."""
     project = find_project(git)
     git = git.at(project.root)
     try:
         settings, project_settings = load_settings(home), load_project_settings(git.folder)
-        known = profiles(settings)
+        known = catalog.profiles(settings)
     except BadInput as error:
         return Reading(Preview(Order(), error.problems, [], []), project, ProjectSettings())
-    installed = [
-        name
-        for name, profile in known.items()
-        if find_program(profile.command[0], git.environment, project.root)
-    ]
-    defaults = {"route": settings.default_route or next(iter(installed), "")} | project_settings.defaults
+    installed = catalog.installed(known, git.environment, project.root)
+    defaults = {"route": settings.default_route or next(iter(installed), "")}
+    defaults |= {} if is_review else project_settings.defaults
     if str(fields.get("route", "")).strip().lower() == "auto":
         fields = fields | {"route": ""}
     order, problems = parse_order(fields, defaults, plain_window=plain_window)
@@ -95,6 +101,11 @@ def read_order(home: Home, git: Git, fields: dict[str, Any], *, plain_window: bo
         reading.preview.warnings.append(
             Problem("acceptance", f"its checks replace the project's: {listed(dropped)}")
         )
+    if not (order.acceptance or is_review or plain_window):
+        reading.preview.test_command = find_test_command(git.folder, git.environment.get("PATH"))
+    if _NAMES_A_REFERENCE.search(order.target) and not (order.reference or is_review):
+        advice = "it names a benchmark or reference. Put that in `reference`, and say in `reference_use` whether the agent may tune to it."
+        reading.preview.warnings.append(Problem("target", advice))
     try:
         _read_repository(git, reading)
     except BadInput as error:
@@ -148,10 +159,12 @@ def _refuse_to_share_checkout(broker: Broker, order: Order, project: Project) ->
                 raise BadInput(Problem("workspace", f"{cause} Close {other.id} first, or use a worktree."))
 
 
-async def dispatch(broker: Broker, request: Dispatch, environment: dict[str, str]) -> Supervisor:
+async def dispatch(
+    broker: Broker, request: Dispatch, environment: dict[str, str], *, reviews: str = ""
+) -> Supervisor:
     git = Git(request.folder, environment)
     reading = await asyncio.to_thread(
-        read_order, broker.home, git, request.fields, plain_window=request.plain_window
+        read_order, broker.home, git, request.fields, plain_window=request.plain_window, is_review=bool(reviews)
     )
     order, project = reading.preview.order, reading.project
     if reading.preview.problems or reading.profile is None:
@@ -173,7 +186,7 @@ async def dispatch(broker: Broker, request: Dispatch, environment: dict[str, str
         branches = await asyncio.to_thread(worktree.our_branches, git)
         if order.carry:
             workspace.base = await asyncio.to_thread(checkout_commit, git, reading.base, reading.copied)
-            workspace.base_name += " with your uncommitted changes" if workspace.base != reading.base else ""
+            workspace.base_name += CARRIED if workspace.base != reading.base else ""
 
     supervisor_id = broker.ledger.new_id()
     if order.workspace == "worktree":
@@ -188,14 +201,23 @@ async def dispatch(broker: Broker, request: Dispatch, environment: dict[str, str
         token=secrets.token_hex(16),
         created_at=time.time(),
         planning=order.plan_first,
-        messages=[] if order.is_plain_window else [Message(text=order.target, is_order=True)],
+        messages=[] if order.is_plain_window else [Message(text=order.target, is_order=True, leads=False)],
+        reviews=reviews,
     )
+    earlier = await repair.others_in_chain(broker, record) if order.chain and order.expects_change else []
     job = broker.jobs[supervisor_id] = Job(broker, record, environment)
     broker.keeper.hold(supervisor_id, environment)
     job.log(Kind.DISPATCHED, f"to {order.route}: {record.title}", route=order.route)
-    for note in (*reading.preview.notes, *map(str, reading.preview.warnings)):
+    for note in () if reviews else (*reading.preview.notes, *map(str, reading.preview.warnings)):
         job.note(note)
-    if order.is_plain_window or starting.has_room(broker):
+    # Another order for the same artifact is a repair too.
+    spent = max((other.repair_rounds for other in earlier), default=0)
+    if earlier and spent < REPAIR_ROUNDS:
+        repair.spend(job, spent, f"a new order in the chain {order.chain}")
+    if earlier and spent >= REPAIR_ROUNDS:
+        repair.exhaust(job, Result("BLOCKED", "it was not started"))
+        closing.stop(job, "its chain has no repair round left", keep_attention=True)
+    elif order.is_plain_window or starting.has_room(broker):
         starting.start(job)
     else:
         record.activity = f"max_parallel is {broker.settings.max_parallel}, and that many are at work"

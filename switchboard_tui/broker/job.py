@@ -14,8 +14,11 @@ from msgspec import structs
 
 from switchboard_tui.agents.catalog import adapter_for
 from switchboard_tui.broker import closing, processes, starting
+from switchboard_tui.broker.baseline import Baseline
+from switchboard_tui.broker.commands import Place
 from switchboard_tui.broker.courier import Courier
 from switchboard_tui.broker.desk import Desk
+from switchboard_tui.broker.drift import Drift
 from switchboard_tui.broker.guard import Guard
 from switchboard_tui.broker.pty import Pty
 from switchboard_tui.broker.screen import Screen
@@ -34,6 +37,7 @@ if TYPE_CHECKING:
     from switchboard_tui.broker.broker import Broker
 
 T = TypeVar("T")
+_REPORT_LAG = 0.25  # seconds by which we may learn late that a turn has begun
 
 
 class Job:
@@ -55,6 +59,8 @@ class Job:
         self.tracker = Tracker(self)
         self.courier = Courier(self)
         self.watchdog = Watchdog(self)
+        self.baseline = Baseline(self)
+        self.drift = Drift(self)
         self._screen: Screen | None = None
         self._git_turn = threading.Lock()
         self._will_reconsider = False
@@ -97,7 +103,7 @@ class Job:
         standing = None if record.dismissed else record.standing_attention
         if (
             record.attention is None
-            or record.attention.kind in ("red_line", "plan", "quota")
+            or record.attention.kind in ("red_line", "plan", "quota", "landing", "findings")
             or (standing and record.attention.kind == "verdict")
         ):
             record.attention = standing
@@ -121,6 +127,7 @@ class Job:
         self._will_reconsider = False
         self.courier.deliver_next()
         closing.close_if_passed(self)
+        self.drift.follow()
         starting.admit_queued(self.broker)
         if self.record.is_final and self._screen and not self._screen.watchers and not self.phase:
             self._screen.journal.close()
@@ -134,6 +141,23 @@ class Job:
             previous.cancel()
         self.phase = asyncio.create_task(self._run(work, previous))
         self.phase.add_done_callback(self._phase_ended)
+
+    async def attend(self, work: Callable[[], Awaitable[T]]) -> T:
+        """As `begin`, but the outcome is the caller's: a refusal does not fail the supervisor."""
+        outcome: asyncio.Future[T] = asyncio.get_running_loop().create_future()
+
+        async def run() -> None:
+            try:
+                outcome.set_result(await work())
+            except (Refused, OSError) as error:
+                outcome.set_exception(error if isinstance(error, Refused) else Refused(str(error)))
+
+        self.begin(run)
+        assert self.phase
+        await asyncio.wait([self.phase])
+        if not outcome.done():
+            raise Refused(f"It was stopped before it finished. See `switchboard show {self.record.id}`.")
+        return outcome.result()
 
     async def _run(self, work: Callable[[], Awaitable[None]], previous: asyncio.Task[None] | None) -> None:
         if previous:
@@ -181,6 +205,10 @@ class Job:
             "PWD": record.workspace.path,
             **shims.variables(self.folder, self.environment),
         }
+
+    @property
+    def place(self) -> Place:
+        return Place(self.record.workspace.path, self.marked_environment)
 
     @property
     def screen(self) -> Screen:
@@ -234,6 +262,10 @@ class Job:
         # Then a child in the agent's own session is a part of the agent, and no command.
         session = minder if self.record.profile.commands_have_own_session else None
         return processes.cpu_seconds(members, apart_from={minder, self.record.pid or -1}, session=session)
+
+    def background_tasks(self) -> dict[int, str]:
+        """The commands that its last turn left running. It blocks."""
+        return processes.begun_by_agent(self.command_times(), (self.record.turn_began_at or 0) - _REPORT_LAG)
 
     def write(self, data: bytes) -> None:
         if self.pty:

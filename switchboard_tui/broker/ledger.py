@@ -51,6 +51,12 @@ class Ledger:
             return self.records.setdefault(name, record)
         raise BadInput(f"No supervisor is called {one_line(supervisor_id, 40)}. See `switchboard list --all`.")
 
+    async def everything(self, project: str | None) -> list[Supervisor]:
+        """Dismissed ones too."""
+        await self.flush()
+        stored = await self.store.supervisors(everything=True, project=project)
+        return [self.records.get(record.id, record) for record in stored]
+
     def write(self, record: Supervisor, *, durable: bool = True) -> None:
         self.records[record.id] = record
         self._changed[record.id] = durable or self._changed.get(record.id, False)

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import asyncio
 import socket
+import time
 from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -16,9 +17,10 @@ from switchboard_tui.core.text import one_line, with_plain_spaces
 from switchboard_tui.workspace import worktree
 from switchboard_tui.workspace.git import Git
 from switchboard_tui.workspace.saving import checkout_commit
-from switchboard_tui.workspace.snapshot import differences, snapshot, with_byproducts
+from switchboard_tui.workspace.snapshot import differences, snapshot, with_files
 
 if TYPE_CHECKING:
+    from switchboard_tui.broker.broker import Broker
     from switchboard_tui.broker.job import Job
 
 _PORTS = range(4100, 30000)
@@ -26,12 +28,7 @@ _PORTS = range(4100, 30000)
 
 async def prepare(job: Job) -> None:
     record, workspace = job.record, job.record.workspace
-    taken = {
-        other.workspace.port
-        for other in job.broker.ledger.records.values()
-        if not other.is_final and other is not record
-    }
-    workspace.port = _free_port(workspace.port, taken)
+    workspace.port = free_port(job.broker, record)
     if not Path(workspace.path).is_dir():
         if not workspace.branch:
             raise Refused(
@@ -47,7 +44,7 @@ async def prepare(job: Job) -> None:
     job.save()
     if workspace.branch and workspace.setup:
         await _set_up(job)
-    workspace.ready = True
+    workspace.ready, workspace.ready_at = True, time.time()
     place = f"{workspace.branch} from {workspace.base_name}" if workspace.branch else "in place"
     job.log(Kind.WORKSPACE_READY, f"{place}, port {workspace.port}", path=workspace.path, port=workspace.port)
 
@@ -75,8 +72,7 @@ async def _set_up(job: Job) -> None:
     job.screen.print(f"$ {one_line(workspace.setup, 2000)}\n".encode())
     run = await run_command(
         with_plain_spaces(workspace.setup),
-        workspace.path,
-        job.marked_environment,
+        job.place,
         limit,
         on_output=job.screen.print,
         may_leave_processes=True,
@@ -88,15 +84,18 @@ async def _set_up(job: Job) -> None:
 
     def set_byproducts_aside(git: Git) -> None:
         changes = differences(git, "HEAD", snapshot(git, workspace.copied))
-        workspace.byproducts = with_byproducts(
+        workspace.byproducts = with_files(
             git, workspace.byproducts, [file for file in changes if file.status == "A"]
         )
 
     await job.in_workspace(set_byproducts_aside)
 
 
-def _free_port(preferred: int | None, taken: set[int | None]) -> int:
-    for port in (*filter(None, [preferred]), *_PORTS):
+def free_port(broker: Broker, record: Supervisor | None = None) -> int:
+    """The record keeps its own where it can."""
+    others = (other for other in broker.ledger.records.values() if not other.is_final and other is not record)
+    taken = {other.workspace.port for other in others} | {trial.port for trial in broker.trials}
+    for port in (*filter(None, [record.workspace.port if record else None]), *_PORTS):
         if port not in taken and all(_can_bind(host, port) for host in ("127.0.0.1", "")):
             return port
     raise Refused("No port is free for $PORT. Close some of the programs that listen on this machine.")

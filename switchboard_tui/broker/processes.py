@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import os
 import signal
+import sys
 import time
 from collections import defaultdict
 from collections.abc import Collection
@@ -113,6 +114,29 @@ def cpu_seconds(
             if process.pid not in apart_from and os.getsid(process.pid) != session:
                 times[process.pid] = sum(process.cpu_times()[:4])
     return times
+
+
+def working_in(folder: str) -> list[str]:
+    real = os.path.realpath(folder)
+    return [
+        f"{process.info['name']} ({process.pid})"
+        for process in psutil.process_iter(["name", "cwd"])
+        if f"{process.info['cwd']}/".startswith(f"{real}/")
+    ]
+
+
+def begun_by_agent(pids: Collection[int], since: float) -> dict[int, str]:
+    """The command lines of those that began after that wall time, and that neither set-up nor a check started."""
+    lag = 0.0
+    if sys.platform == "linux":  # where psutil counts from a boot time that is cut to the second
+        lag = time.time() - time.clock_gettime(time.CLOCK_BOOTTIME) - psutil.boot_time()
+    found = {}
+    for pid in pids:
+        with suppress(psutil.Error):
+            process = psutil.Process(pid)
+            if process.create_time() + lag > since and "SWITCHBOARD_PROMPT_FILE" in process.environ():
+                found[pid] = " ".join(process.cmdline())
+    return found
 
 
 def _signal(members: list[psutil.Process], number: int) -> None:

@@ -10,11 +10,20 @@ from msgspec import structs
 from switchboard_tui.broker import acceptance, closing, processes, starting
 from switchboard_tui.broker.broker import Broker
 from switchboard_tui.broker.job import Job
+from switchboard_tui.broker.trial import clear_away
+from switchboard_tui.core.attention import Attention
 from switchboard_tui.core.lifecycle import OPEN, State
 
 
 async def recover(broker: Broker) -> None:
     live = {name: record for name, record in broker.ledger.records.items() if not record.is_final}
+    for folder in broker.home.trials.glob("*"):
+        await asyncio.to_thread(clear_away, folder, os.environ)
+    for record in [record for record in broker.ledger.records.values() if record.is_landing]:
+        record.is_landing, record.activity = False, ""
+        if not record.is_landed:
+            record.attention = Attention("failure", "the broker restarted as it was landing. Land it again.")
+        broker.ledger.write(record)
     for name in broker.keeper.held.keys() - live.keys():
         broker.keeper.release(name)
     for name, record in live.items():

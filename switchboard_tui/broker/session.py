@@ -10,7 +10,7 @@ from typing import Any
 
 from switchboard_tui import __version__
 from switchboard_tui.agents.catalog import without_session_variables
-from switchboard_tui.broker import inbox, intake, steering
+from switchboard_tui.broker import cleaning, feedback, inbox, intake, landing, review, steering
 from switchboard_tui.broker.broker import Broker
 from switchboard_tui.broker.doctor import diagnose, peers
 from switchboard_tui.broker.job import Job
@@ -19,6 +19,7 @@ from switchboard_tui.config import load_settings
 from switchboard_tui.core.errors import BadInput, Refused
 from switchboard_tui.core.events import Event, Kind
 from switchboard_tui.core.lifecycle import State
+from switchboard_tui.core.search import matches
 from switchboard_tui.core.supervisor import Supervisor
 from switchboard_tui.core.tables import suggestion
 from switchboard_tui.protocol import messages as m
@@ -56,6 +57,8 @@ class Session:
         self._is_supervised = cache(is_supervised)
         self._environment: dict[str, str] = {}
         self._project: str | None = None
+        self._followed = ""
+        self._found: dict[str, Supervisor] = {}  # by a room's last search, so that it can view one at once
         self._viewer: Viewer | None = None
 
     def close(self) -> None:
@@ -96,12 +99,18 @@ class Session:
                 return await intake.dispatch(broker, request, self._environment)
             case m.Draft():
                 return await self._preview(request)
-            case m.List(everything=True):
-                await self._ledger.flush()
-                stored = await self._ledger.store.supervisors(everything=True)
-                return [self._ledger.records.get(record.id, record) for record in stored]
             case m.List():
-                return self._in_view()
+                project = request.project
+                found = await self._ledger.everything(project) if request.everything else self._in_view(project)
+                if request.words:
+                    found = await asyncio.to_thread(
+                        lambda: [one for one in found if matches(one, request.words)]
+                    )
+                found = found[-request.limit :]
+                self._found = {record.id: record for record in found} if self._project else {}
+                return found
+            case m.Clean():
+                return await cleaning.clean(broker, request, self._environment)
             case m.ReadEvents():
                 return await self._read_events(request)
             case m.OpenRoom():
@@ -141,6 +150,23 @@ class Session:
                         git.at(record.project), record.workspace, record.saved, is_final=record.is_final
                     )
                 )
+            case m.Show():
+                await job.drift.refresh()
+            case m.Follow():
+                self._followed = record.id
+                self._ledger.listeners.add(self._on_change)
+            case m.Cancel():
+                await steering.cancel(job)
+            case m.Repair():
+                await feedback.send_back(job)
+            case m.AddComment():
+                feedback.add_comment(job, request.comment)
+            case m.SendComments():
+                await feedback.send_comments(job)
+            case m.Review():
+                return await review.request_review(job, request.route, self._environment)
+            case m.Land():
+                await landing.land(job, request)
             case m.ReadOutput():
                 job.reconsider()  # which lets go of a closed screen again
                 return job.screen.emulator.contents()
@@ -183,8 +209,10 @@ class Session:
         if self._viewer and self._viewer.job.record.id != view.id:
             self._viewer.close()
             self._viewer = None
-        if not self._viewer and (record := self._ledger.records.get(view.id)):
+        if not self._viewer and (record := self._ledger.records.get(view.id) or self._found.get(view.id)):
+            self._ledger.records[record.id] = record
             self._viewer = Viewer(self._broker.job(record, self._environment), self._push, self._is_congested)
+            self._viewer.job.drift.look_soon()
             self._ledger.listeners.add(self._on_change)
         if self._viewer:
             self._viewer.configure(view)
@@ -245,7 +273,9 @@ class Session:
         self._broker.follow_ssh_agent(self._environment, project.root)
 
     def _on_change(self, records: list[Supervisor], events: list[tuple[str, Event]]) -> None:
-        if own := [record for record in records if record.project == self._project]:
+        if own := [
+            record for record in records if record.project == self._project or record.id == self._followed
+        ]:
             self._push(m.Change(own, [event for project, event in events if project == self._project]))
         if self._viewer and self._viewer.raw and self._viewer.job.record.is_final:
             self._push(m.WindowClosed(self._viewer.job.record.id))

@@ -107,7 +107,7 @@ async def _launch(job: Job) -> None:
     await job.sentry.look()  # what has changed up to here is not the agent's doing
     carried = message if takes_prompt or not profile.interactive else None
     if carried:
-        carried.status = "sending"
+        job.courier.hand_over(carried)
         record.turn, record.turn_began_at = "asked", time.time()
     record.conversation, record.guarded = conversation, False
     job.exit_file.unlink(missing_ok=True)
@@ -130,6 +130,8 @@ async def _launch(job: Job) -> None:
         job.log(Kind.RESUMED, f"conversation {conversation.id}", pid=record.pid)
     else:
         anew = f", in a new conversation because {no_resume}" if record.started_at else ""
+        if record.started_at and profile.interactive:
+            record.fallbacks.append(f"a new conversation, because {no_resume}")
         job.log(Kind.STARTED, f"{record.order.route} is running{anew}", pid=record.pid)
     record.started_at = time.time()
     if carried and not takes_prompt:
@@ -142,6 +144,7 @@ async def _launch(job: Job) -> None:
     elif carried:
         job.courier.delivered(carried, "it was passed on the command line")
     job.tracker.window_opened()
+    job.baseline.start()
 
 
 def _command(

@@ -4,6 +4,8 @@ from __future__ import annotations
 
 from pathlib import Path
 
+from msgspec import structs
+
 from switchboard_tui.agents.catalog import profiles
 from switchboard_tui.broker import acceptance, closing, outages, starting
 from switchboard_tui.broker.job import Job
@@ -24,13 +26,13 @@ def checked_text(text: str) -> str:
     return text
 
 
-async def send(job: Job, text: str) -> None:
+async def send(job: Job, text: str, *, leads: bool | None = True) -> None:
     text = checked_text(text)
     if job.record.state == State.CLOSING or job.record.is_final:
         await job.rest()
     if job.record.is_final:
         _reread_settings(job)
-    job.courier.enqueue(text)
+    job.courier.enqueue(text, leads=leads)
     if job.record.is_final:
         starting.reopen(job)
 
@@ -47,7 +49,7 @@ async def correct(job: Job, text: str) -> None:
     if not (job.is_running and record.turn == "running"):
         await send(job, text)
     elif not record.profile.interactive:
-        job.courier.enqueue(text, first=True)
+        job.courier.enqueue(text, first=True, leads=True)
         starting.run_again(job)
     else:
         await job.courier.interrupt_with(text)
@@ -58,11 +60,15 @@ async def resume(job: Job) -> None:
     if record.state == State.CLOSING or record.is_final:
         await job.rest()
     failed = [message for message in record.messages if message.status == "failed"]
+    if record.is_past_repairing and not record.started_at:
+        raise Refused(
+            f"The chain {record.chain} has no repair round left. Rewrite the order, or send a message of your own."
+        )
     if record.state == State.QUEUED:
         starting.start(job)
     elif record.attention and record.attention.kind in ("login", "quota") and not record.order.is_plain_window:
         if record.is_final or not record.quota:
-            await send(job, outages.GO_ON)
+            await send(job, outages.GO_ON, leads=None)
         else:
             outages.go_on(job)
     elif record.is_final:
@@ -121,6 +127,19 @@ async def verify(job: Job) -> None:
     await job.rest()
 
 
+async def cancel(job: Job) -> None:
+    record = job.record
+    if record.state == State.CHECKING:
+        acceptance.cancel(job)
+    elif record.state == State.CLOSING and record.ending and record.ending.collect:
+        closing.finish(job, structs.replace(record.ending, collect=False))
+    elif record.is_final and job.phase:
+        job.phase.cancel()
+    else:
+        raise Refused(f"{record.id} is {record.state}, and is neither being checked nor landing.")
+    await job.rest()
+
+
 async def accept(job: Job) -> None:
     await job.rest()
     await acceptance.accept(job)
@@ -132,6 +151,7 @@ async def accept(job: Job) -> None:
 
 async def close(job: Job) -> None:
     if job.record.state == State.CHECKING:
+        job.record.awaits_verdict = False  # no repair follows
         await job.rest()
     closing.close(job, "closed by you")
     await job.rest()

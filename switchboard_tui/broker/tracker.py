@@ -11,6 +11,7 @@ from msgspec import structs
 from switchboard_tui.agents.dialogs import find_dialog, find_menu
 from switchboard_tui.agents.signals import Activity, PromptTaken, Said, Signal, ToolEnded, ToolStarted
 from switchboard_tui.broker import acceptance, closing, outages
+from switchboard_tui.broker.reference import ReferenceWatch
 from switchboard_tui.core.attention import ASKING, Attention
 from switchboard_tui.core.events import Kind
 from switchboard_tui.core.lifecycle import OPEN, State
@@ -37,6 +38,7 @@ class Tracker:
         self.reported = Activity("unknown")  # by the agent
         self.activity = self.reported  # the same, unless we hold it for the person
         self.notices = outages.Notices(job)
+        self._reference = ReferenceWatch(job)
         self.output_at = 0.0
         self._title = ""
         self._awaiting_details: asyncio.TimerHandle | None = None
@@ -123,6 +125,7 @@ class Tracker:
             case ToolEnded(call):
                 job.watchdog.tool_ended(call.id)
                 job.desk.call_ended(call)
+                self._reference.tool_ended()
                 if record.state == State.WORKING:
                     job.show_activity("")
             case Conversation() if signal != record.conversation:
@@ -166,6 +169,7 @@ class Tracker:
             return
         text, quiet = job.screen.emulator.text(), self.is_quiet
         if self._progress.advanced(text):
+            self._reference.look()
             job.watchdog.progressed(self.output_at)
         if (
             record.turn != "none"
@@ -190,7 +194,8 @@ class Tracker:
             self._stumble(outage)
             return
         self._take_claim_from_screen()
-        record.turn, record.quota = "none", None
+        self._reference.look(is_thorough=True)
+        record.turn, record.quota, record.awaits_verdict = "none", None, not record.planning
         job.desk.clear()
         self._clear(*ASKING, "stall")
         summary = f"it said: {one_line(record.claim[-400:], 400)}" if record.claim else "the turn ended"
@@ -309,6 +314,8 @@ class Tracker:
         if record.turn != "running":
             record.turn, record.turn_began_at = "running", time.time()
             record.result, record.claim, record.plan = None, "", ""
+            record.held_back, record.awaits_verdict = None, False
+            record.drop_question()
             record.quota = record.quota and Quota(record.quota.tries)
             self._clear("verdict", "error", "failure")
             job.watchdog.turn_began()
@@ -372,7 +379,7 @@ class Tracker:
 
     def _take_claim_from_screen(self) -> None:
         job, emulator = self._job, self._job.screen.emulator
-        if not job.record.claim and job.record.planning:
+        if not job.record.claim and (job.record.planning or job.record.reviews):
             job.record.claim = plain("\n".join(emulator.contents().strip().splitlines()[-200:]))
         elif not job.record.claim:
             columns, rows = emulator.size

@@ -5,7 +5,8 @@ from __future__ import annotations
 import sys
 import time
 from argparse import Namespace
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, nullcontext
 from functools import cached_property
 from pathlib import Path
 from typing import Any, TypeVar
@@ -13,7 +14,7 @@ from typing import Any, TypeVar
 from msgspec import structs
 
 from switchboard_tui.cli.open_room import current_folder
-from switchboard_tui.cli.output import Printer, warn
+from switchboard_tui.cli.output import Printer, status_line, warn
 from switchboard_tui.config import load_settings, read_toml
 from switchboard_tui.core.errors import BadInput, Disconnected, Refused
 from switchboard_tui.core.events import DECISIONS, ENDINGS, Event, Kind
@@ -34,6 +35,7 @@ _LONG: dict[str, Callable[[str], m.Request]] = {
     "stop": m.Stop,
     "verify": m.Verify,
     "accept": m.Accept,
+    "cancel": m.Cancel,
 }
 
 
@@ -76,14 +78,11 @@ class Command:
 
     def steer(self) -> int:
         name = self.arguments.command
-        if name in _LONG and sys.stderr.isatty():
-            warn(
-                {"stop": "saving its work and ending it…"}.get(
-                    name, "working; `switchboard events --follow` shows each step…"
-                )
-            )
         request = (_SIMPLE | _LONG)[name](self.arguments.id)
-        record = self.client.call(request, Supervisor) if name == "resume" else self.ask(request, Supervisor)
+        with self._progress() if name in _LONG else nullcontext():
+            record = (
+                self.client.call(request, Supervisor) if name == "resume" else self.ask(request, Supervisor)
+            )
         self.print.supervisor(record)
         return int(name == "verify" and record.verdict != "PASS")
 
@@ -97,9 +96,7 @@ class Command:
         if not arguments.wait:
             self.print.supervisor(record)
             return 0
-        if not self.print.as_json:
-            self._narrate(record.id)
-        record = self.ask(m.AwaitOutcome(record.id), Supervisor)
+        record = self._await_outcome(record)
         self.print.supervisor(record)
         return int(record.verdict != "PASS" or record.state == State.FAILED)
 
@@ -111,7 +108,39 @@ class Command:
         )
 
     def run_list(self) -> None:
-        self.print.supervisors(self.ask(m.List(self.arguments.all), list[Supervisor]))
+        self.print.supervisors(self.ask(m.List(self.arguments.all, self.arguments.words), list[Supervisor]))
+
+    def run_land(self) -> None:
+        given = self.arguments
+        with self._progress():
+            record = self.client.call(
+                m.Land(given.id, given.method, given.onto, given.without_pass), Supervisor
+            )
+        self.print.supervisor(record)
+
+    def run_repair(self) -> None:
+        self._tell(m.Repair(self.arguments.id))
+
+    def run_review(self) -> int:
+        record = self.client.call(m.Review(self.arguments.id, self.arguments.route), Supervisor)
+        if not self.arguments.wait:
+            self.print.supervisor(record)
+            return 0
+        record = self._await_outcome(record)
+        if has_failed := record.result is None or record.verdict == "BLOCKED":
+            self.print.supervisor(record)
+        else:
+            self.print.value(record.public(self.print.zone), record.claim)
+        return int(has_failed)
+
+    def run_clean(self) -> None:
+        dry_run = self.arguments.dry_run
+        if sys.stderr.isatty():
+            warn("comparing each workspace with its branch…")
+        outcomes = self.client.call(m.Clean(current_folder(), dry_run), list[m.Cleaned])
+        gone = "would go" if dry_run else "removed"
+        lines = [f"{one.id:<5}{gone if one.removed else 'kept':<10}{one.reason}" for one in outcomes]
+        self.print.value(outcomes, "\n".join(lines) or "This project has no workspace to remove.")
 
     def run_send(self) -> None:
         self._tell(m.Send(self.arguments.id, self.arguments.text))
@@ -143,7 +172,7 @@ class Command:
     def run_report(self) -> None:
         from switchboard_tui.core.report import build_report
 
-        report = build_report(self.ask(m.Show(self.arguments.id), Supervisor), self.print.zone)
+        report = build_report(self.ask(m.Show(self.arguments.id), Supervisor), self.print.zone, time.time())
         self.print.value(report, report.markdown())
 
     def run_diff(self) -> None:
@@ -224,6 +253,24 @@ class Command:
         given = vars(self.arguments)
         return {name: given[name] for name in Order.__struct_fields__ if given.get(name) is not None}
 
+    def _await_outcome(self, record: Supervisor) -> Supervisor:
+        if not self.print.as_json:
+            self._narrate(record.id)
+        return self.ask(m.AwaitOutcome(record.id), Supervisor)
+
+    @contextmanager
+    def _progress(self) -> Iterator[None]:
+        """On a terminal, one line says what the supervisor is doing."""
+        if not sys.stderr.isatty():
+            yield
+            return
+        self.client.on_change = lambda change: status_line(change.supervisors[0].activity)
+        self.client.call(m.Follow(self.arguments.id), Supervisor)
+        try:
+            yield
+        finally:
+            status_line("")
+
     def _narrate(self, supervisor_id: str) -> None:
         """Progress goes to stderr, up to the verdict or the end."""
         since = 0
@@ -231,5 +278,5 @@ class Command:
             for event in self.ask(m.ReadEvents([supervisor_id], since, wait=True), list[Event]):
                 print(self.print.event_line(event), file=sys.stderr)
                 since = event.seq
-                if event.kind in ENDINGS | {Kind.VERDICT}:
+                if event.kind in ENDINGS or (event.kind == Kind.VERDICT and not event.data.get("repair")):
                     return

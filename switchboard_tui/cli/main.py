@@ -19,11 +19,18 @@ _ABOUT_ONE = {
     "output": "Print its terminal's text, also after it has closed.",
     "attach": "Use its terminal full screen. Ctrl+Q or Ctrl+] leaves.",
     "verify": "Run its checks now.",
-    "accept": "Sign off on what no command can check.",
+    "cancel": "Stop its checks or its landing.",
+    "accept": "Sign off on what no command can check, such as its edits to the tests.",
+    "repair": "Send the agent what held its landing, a review's findings, or its failed checks.",
     "close": "Collect its result, save its work and archive it.",
     "stop": "Save its work and end it now.",
     "resume": "Resume its conversation, start it if queued, or send a failed message again.",
     "dismiss": "Take a finished one off the list. Its branch and archive stay.",
+}
+_LANDINGS = {
+    "squash": "as one commit; the default, unless config.toml sets `land`",
+    "merge": "with a merge commit, keeping its own commits",
+    "pr": "push its branch and open a pull request with gh",
 }
 _LIST_FLAGS = {"red_lines": "--red-line", "acceptance": "--accept", "deliverables": "--deliverable"}
 
@@ -40,7 +47,9 @@ def _add_order_flags(parser: argparse.ArgumentParser) -> None:
                 flag, dest=field.name, action="append", metavar="LINE", help=f"{about}; repeat for more"
             )
         elif field.is_switch:
-            parser.add_argument(flag, action="store_const", const=True, help=about.removeprefix("yes or no: "))
+            parser.add_argument(
+                flag, action=argparse.BooleanOptionalAction, help=about.removeprefix("yes or no: ")
+            )
         elif field.name != "target":
             parser.add_argument(flag, metavar="VALUE", help=about)
 
@@ -80,7 +89,9 @@ def build_parser(wanted: list[str]) -> argparse.ArgumentParser:
     argument("-f", "--file", metavar="ORDER.toml", help="read the order from a file; flags override it")
     argument("--wait", action="store_true", help="return at the verdict, or at a final state")
     add("window", "Open an agent with no order, just to talk to it.")
-    add("list", "List the supervisors.")("--all", action="store_true", help="dismissed ones too")
+    argument = add("list", "List the supervisors.")
+    argument("words", nargs="*", metavar="WORD", help="only those whose order or report has every word")
+    argument("--all", action="store_true", help="dismissed ones too")
     argument = add("events", "Print events, one a line.")
     argument("ids", nargs="*", metavar="ID")
     argument("--since", type=int, default=0, metavar="SEQ")
@@ -113,6 +124,20 @@ def build_parser(wanted: list[str]) -> argparse.ArgumentParser:
     add("peers", "List the agents: which are installed, at which version, and what is verified.")
     for name, about in _ABOUT_ONE.items():
         add(name, about)("id", metavar="ID")
+    argument = add("review", "Ask another vendor's agent for a read-only review of its work.")
+    argument("id", metavar="ID")
+    argument("--route", default="", metavar="AGENT", help="the reviewer")
+    argument("--wait", action="store_true", help="return with the findings")
+    argument = add(
+        "land", "Merge its work, check the result in a clean checkout, and only then move the branch."
+    )
+    argument("id", metavar="ID")
+    for method, about in _LANDINGS.items():
+        argument(f"--{method}", dest="method", action="store_const", const=method, help=about)
+    argument("--onto", default="", metavar="BRANCH", help="by default, the branch that it started from")
+    argument("--without-pass", action="store_true", help="confirm landing it although its verdict is not PASS")
+    argument = add("clean", "Remove this project's workspaces whose work is safe elsewhere.")
+    argument("--dry-run", action="store_true", help="only say what would go")
     add("doctor", "Check the set-up.")
     argument = add("broker", "Show or stop the background process.")
     argument("action", choices=["status", "stop"])

@@ -11,6 +11,7 @@ from msgspec import json
 from switchboard_tui.core.clock import time_of_day, zoned
 from switchboard_tui.core.errors import Refused
 from switchboard_tui.core.events import Event
+from switchboard_tui.core.order import REPAIR_ROUNDS
 from switchboard_tui.core.status import status_of
 from switchboard_tui.core.supervisor import Supervisor
 from switchboard_tui.core.text import one_line, plain
@@ -23,13 +24,16 @@ _ANSWERS = {
     "red_line": "deny ID (revert and go on) | approve ID (allow it) | stop ID",
     "stall": "correct ID TEXT | stop ID",
     "verdict": "accept ID | send ID TEXT",
+    **dict.fromkeys(("landing", "findings"), "repair ID (send it to the agent) | deny ID (set it aside)"),
     **dict.fromkeys(("login", "quota", "failure", "delivery"), "resume ID | show ID"),
 }
 
 
 def _answers(record: Supervisor, kind: str) -> str:
+    if kind == "verdict" and record.result and not record.result.evidence:
+        return "verify ID | send ID TEXT | report ID"
     if kind == "verdict" and record.result and record.result.has_failed:
-        return "send ID TEXT | report ID"
+        return "repair ID | " * (not record.is_past_repairing) + "send ID TEXT | report ID"
     return _ANSWERS.get(kind, "send ID TEXT | stop ID")
 
 
@@ -43,6 +47,11 @@ def print_error(error: Refused, *, as_json: bool) -> None:
 
 def warn(text: str) -> None:
     print(f"switchboard: {plain(text)}", file=sys.stderr)
+
+
+def status_line(text: str) -> None:
+    """Replaces the last one. The terminal cuts it at its edge."""
+    print(f"\r\x1b[K\x1b[?7l{one_line(text)}\x1b[?7h", end="", file=sys.stderr, flush=True)
 
 
 class Printer:
@@ -67,6 +76,11 @@ class Printer:
             "verdict": result and f"{result.label}: {result.reason}",
             "advice": record.is_past_correcting
             and "two corrections have not helped: rewrite the order, or change agent",
+            "repairs": record.repair_rounds
+            and f"{record.repair_rounds} of {REPAIR_ROUNDS}, in the chain {record.chain}",
+            "landed": record.landed and record.landed.summary,
+            "overlap": "; ".join(record.overlap_warnings),
+            "reference": record.order.reference and f"its use was {record.reference_word}",
             "guard": record.started_at and record.guard_word,
             "tokens": record.usage and f"{record.usage.input_tokens:,} in, {record.usage.output_tokens:,} out",
             "route": record.order.route,

@@ -39,6 +39,12 @@ class Kind(StrEnum):
     STALE = "stale"
     CHECK = "check"
     VERDICT = "verdict"
+    REPAIR = "repair"
+    CHAIN_BUDGET_EXCEEDED = "chain_budget_exceeded"
+    REVIEWED = "reviewed"
+    OVERLAP = "overlap"
+    LANDING_HELD = "landing_held"
+    LANDED = "landed"
     NOTE = "note"
     EXITED = "exited"
     CLOSED = "closed"
@@ -59,6 +65,8 @@ DECISIONS = ENDINGS | {
     Kind.QUOTA_SPENT,
     Kind.DELIVERY_FAILED,
     Kind.VERDICT,
+    Kind.REVIEWED,
+    Kind.LANDING_HELD,
 }
 """What calls for a decision, and so ends a `wait` by default."""
 

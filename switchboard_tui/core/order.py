@@ -15,6 +15,8 @@ from switchboard_tui.core.text import plain, with_plain_spaces
 
 MAX_ORDER_BYTES = 100_000  # the prompt must fit in one command-line argument, which Linux caps at 128 KiB
 
+REPAIR_ROUNDS = 2
+
 Authority = Literal["read-only", "edit", "auto", "bypass"]
 
 UNCONFIRMED_BYPASS = Problem(
@@ -56,6 +58,13 @@ class Order(Struct, frozen=True, kw_only=True):
     ] = 0
     route_reason: Annotated[str, about("text that says why this route")] = ""
     reference: Annotated[str, about("text that names outside material to use")] = ""
+    reference_use: Annotated[
+        Literal["check", "tune"], about("whether the reference is only to check against, or also to tune to")
+    ] = "check"
+    chain: Annotated[
+        str, about("a name for the artifact, whose orders share two repair rounds", max_length=200)
+    ] = ""
+    baseline: Annotated[bool, about("yes or no: also run the checks on the untouched base")] = True
     report: Annotated[str, about("text that says how the agent should report")] = ""
     grade: Annotated[Literal["S", "A", "B", "C", "D"], about("how weighty the order is")] = "B"
 
@@ -114,6 +123,7 @@ def parse_order(
     )
     lifted = " ".join(merged.get("lift", ())).lower().replace("_", "-")
     merged["lift"] = tuple(dict.fromkeys(re.findall(r"[^\s,，、]+", lifted)))
+    merged["chain"] = merged.get("chain", "").casefold()
     order = Order(**merged)
 
     if not target and not plain_window and not any(problem.field == "target" for problem in problems):
@@ -150,9 +160,14 @@ def parse_order(
 
 def as_typed(order: Order) -> dict[str, str]:
     """The fields of a form that would give this order."""
+    order = structs.replace(order, chain="")  # a rewritten order starts with its repairs unspent
     changed = {name: value for name, value in structs.asdict(order).items() if value != getattr(Order(), name)}
     return {
-        name: "\n".join(value) if isinstance(value, tuple) else "yes" if value is True else str(value)
+        name: "\n".join(value)
+        if isinstance(value, tuple)
+        else {True: "yes", False: "no"}[value]
+        if isinstance(value, bool)
+        else str(value)
         for name, value in changed.items()
     }
 

@@ -2,10 +2,16 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 
+from switchboard_tui.core.claim import REFERENCE_USES
+from switchboard_tui.core.diff import Comment
+from switchboard_tui.core.landing import HeldBack
+from switchboard_tui.core.order import REPAIR_ROUNDS, Order
 from switchboard_tui.core.red_lines import read_rule
-from switchboard_tui.core.supervisor import Supervisor
+from switchboard_tui.core.supervisor import Findings, Supervisor
+from switchboard_tui.core.text import fenced, one_line
+from switchboard_tui.core.verdict import CheckRun, Evidence, failures
 
 _AUTHORITY = {
     "read-only": "Read only. Change no file.",
@@ -28,9 +34,16 @@ _PLAN_FIRST = (
     "In this turn, only read, and end with your plan as your answer. I will tell you when to carry it out."
 )
 _REPORT = (
-    "End with what you did, how you checked it, and what is still open. "
-    "If you cannot go on without a decision, say so and stop. Never fake a result."
+    "End with what you did, how you checked it, and what is still open. Never fake a result, or weaken a test to "
+    "get one. If you cannot go on without a decision, stop, and begin your last line with `BLOCKED:` and what you need."
 )
+_MEND = "Mend the cause, not the checks. If you cannot, begin your last line with `BLOCKED:` and say why."
+_REFERENCE_RULES = {
+    "check": "Use it only to check your result. Do not tune your work to it.",
+    "tune": "You may check against it, and tune your work to it.",
+}
+_REPAIR_LINES, _REPAIR_CHARACTERS = 120, 9_000  # with the order, it must fit in one command-line argument
+_REVIEWED_CHARACTERS = 20_000
 
 
 def order_prompt(record: Supervisor) -> str:
@@ -49,7 +62,7 @@ def order_prompt(record: Supervisor) -> str:
         "Plan first": [_PLAN_FIRST if planning else ""],
         "Workspace": [place, f"Work only there. If you need a port, use $PORT ({workspace.port})."],
         "Route": [f"You were chosen because: {order.route_reason}" if order.route_reason else ""],
-        "Reference": [order.reference],
+        "Reference": _reference(order) if order.reference else [],
         "Deliverables": _list("These must exist when you finish:", order.deliverables),
         "Acceptance": [
             *_list("When your turn ends, these are run in the workspace, and each must exit 0:", order.checks),
@@ -67,6 +80,69 @@ def follow_up_prompt(record: Supervisor, message: str) -> str:
         return message
     lead = "Work on this order has begun, and the workspace holds it. My newest message:"
     return f"{order_prompt(record)}\n\n## Follow-up\n{lead}\n{message}"
+
+
+def repair_prompt(evidence: Evidence, round_number: int) -> str:
+    lead = f"I ran the acceptance checks myself, and the work is not done. This is repair {round_number} of {REPAIR_ROUNDS}."
+    faults = "\n".join(_list("What fails:", failures(evidence) or evidence.suspicions))
+    return "\n\n".join([lead, faults, *_outputs([*evidence.checks, *evidence.originals]), _MEND])
+
+
+def findings_prompt(findings: Findings, round_number: int) -> str:
+    lead = f"Another agent has reviewed your work. This is repair {round_number} of {REPAIR_ROUNDS}."
+    return f"{lead} Mend each finding that is right, and say why you leave any other.\n\n{fenced(findings.text[-_REPAIR_CHARACTERS:])}"
+
+
+def catch_up_prompt(held: HeldBack, conflicts: Sequence[str], *, has_moved: bool) -> str:
+    if not has_moved:
+        lead = "Your work could not land. These checks fail in a clean checkout, which has only what git holds:"
+        return "\n\n".join([lead, *_outputs(held.failed), _MEND])
+    parts = [
+        f"Your work could not land, because {held.onto} has moved on. I have merged {held.onto} into the workspace."
+    ]
+    if conflicts:
+        parts.append(
+            "\n".join(
+                _list("Resolve the conflicts in these files, keeping what both sides meant:", conflicts[:200])
+            )
+        )
+    if held.failed:
+        parts += ["These checks fail on the two together:", *_outputs(held.failed)]
+    return "\n\n".join([*parts, _MEND])
+
+
+def comments_prompt(comments: Sequence[Comment]) -> str:
+    parts = ["I have read your diff. Deal with each of these comments."]
+    for comment in sorted(comments, key=lambda one: (one.path, one.line.number)):
+        quoted = [fenced(comment.line.text[:300])] if comment.line.number else []
+        parts.append("\n".join([comment.place, *quoted, comment.text]))
+    return "\n\n".join(parts)
+
+
+def review_target(record: Supervisor, diff: str) -> str:
+    order = record.order
+    asked = "\n".join([order.target, *order.red_lines, *order.acceptance])
+    lines = [
+        f"Review {record.id}: {one_line(record.title, 80)}",
+        "Another agent did the work, and the workspace holds it. Its order was:",
+        fenced(asked[: _REVIEWED_CHARACTERS // 4]),
+        f"`git diff {record.workspace.base} HEAD` shows what it changed.",
+        fenced(diff) if len(diff) < _REVIEWED_CHARACTERS else "",
+        "Look for faults, for parts left undone, and for tests that were weakened or special-cased.",
+        "End with your findings, the gravest first, each with its file and line. With none, end with `No findings.`",
+    ]
+    return "\n".join(filter(None, lines))
+
+
+def _outputs(checks: Sequence[CheckRun]) -> list[str]:
+    failed = [check for check in checks if not check.passed]
+    return [check.transcript(_REPAIR_LINES, _REPAIR_CHARACTERS // len(failed)) for check in failed]
+
+
+def _reference(order: Order) -> list[str]:
+    words = REFERENCE_USES[order.reference_use]
+    repeat = f"Before you start, confirm this in one line: the words `Reference use:` followed by `{words}`."
+    return [order.reference, _REFERENCE_RULES[order.reference_use], repeat]
 
 
 def _list(lead: str, items: Iterable[str]) -> list[str]:

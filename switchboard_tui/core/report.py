@@ -2,18 +2,18 @@
 
 from __future__ import annotations
 
-import re
-import shlex
 from datetime import tzinfo
 
 from msgspec import Struct
 
 from switchboard_tui.core.attention import ANSWERABLE
-from switchboard_tui.core.clock import iso
+from switchboard_tui.core.claim import REFERENCE_USES
+from switchboard_tui.core.clock import dated, span
 from switchboard_tui.core.lifecycle import State
-from switchboard_tui.core.supervisor import Supervisor
-from switchboard_tui.core.text import counted, listed, one_line
-from switchboard_tui.core.verdict import CheckRun, Verdict, failures
+from switchboard_tui.core.order import REPAIR_ROUNDS
+from switchboard_tui.core.supervisor import Findings, Supervisor, Usage
+from switchboard_tui.core.text import counted, fenced, listed, one_line
+from switchboard_tui.core.verdict import CheckRun, Verdict, checklist, failures
 
 _OUTPUT_LINES = 30
 
@@ -25,86 +25,169 @@ class Report(Struct, frozen=True, kw_only=True):
     verdict: Verdict | None
     outcome: str
     claim: str
-    done: list[str]
+    mechanism: list[str]
+    receipt: list[str]
+    final_state: list[str]
     evidence: list[str]
     checks: tuple[CheckRun, ...]
+    baseline: tuple[CheckRun, ...]
+    tree: str | None
+    checklist: dict[str, bool]  # whether the person has confirmed each line
+    findings: Findings | None
     risks: list[str]
     next_step: str
+    repair_rounds: int
+    model_asked: str | None
+    model_answered: str | None
+    seconds: float
+    usage: Usage | None
 
     def markdown(self) -> str:
         parts = [f"# {self.id}: {one_line(self.target) or 'Plain window'}", self.outcome]
-        parts += ["## What was done", _bullets(self.done)]
         if self.claim:
-            parts += ["The agent's own words, which are not evidence:", _fenced(self.claim)]
-        parts += ["## Evidence", _bullets(self.evidence)]
-        for check in self.checks:
-            tail = check.output.rstrip().splitlines()[-_OUTPUT_LINES:]
-            parts.append(_fenced("\n".join([f"$ {check.command}", *tail])))
-        parts += ["## Risks", _bullets(self.risks or ["None noted."]), "## Next step", self.next_step]
+            parts += ["The agent's own words, which are not evidence:", fenced(self.claim)]
+        parts += [
+            "## Next step",
+            self.next_step,
+            "## Independent evidence",
+            _bullets(self.evidence),
+            *(check.transcript(_OUTPUT_LINES) for check in self.checks),
+        ]
+        if self.checklist:
+            boxes = [f"[{'x' if is_done else ' '}] {line}" for line, is_done in self.checklist.items()]
+            parts += ["## Yours to confirm", _bullets(boxes)]
+        if self.findings:
+            parts += [
+                f"## Review by {self.findings.reviewer}, which is not evidence",
+                fenced(self.findings.text),
+            ]
+        sections = {
+            "Mechanism": self.mechanism,
+            "Receipt": self.receipt,
+            "Final state": self.final_state,
+            "Deviations and risks": self.risks or ["None noted."],
+        }
+        parts += [f"## {name}\n\n{_bullets(lines)}" for name, lines in sections.items()]
         return "\n\n".join(parts) + "\n"
 
 
-def build_report(record: Supervisor, zone: tzinfo | None) -> Report:
-    result = record.result
+def build_report(record: Supervisor, zone: tzinfo | None, now: float) -> Report:
+    result, order, usage = record.result, record.order, record.usage
+    evidence = result.evidence if result else None
+    asked, answered = order.model or record.profile.models.get(order.tier), (usage and usage.model) or None
+    seconds = max(0, (record.ended_at or now) - record.created_at)
+    tokens = f"{usage.input_tokens:,} in, {usage.output_tokens:,} out" if usage else "unknown"
+    mechanism = [
+        f"Route: {order.route}, {'in a window' if record.profile.interactive else 'one-shot'}, {record.guard_word}."
+        + (f" Chosen because: {order.route_reason}" if order.route_reason else ""),
+        *(f"Fallback: {fallback}." for fallback in record.fallbacks or ["none"]),
+        f"Model asked for: {asked or 'its default'}. Model that answered: {answered or 'unknown'}.",
+        f"Repair rounds: {record.repair_rounds} of {REPAIR_ROUNDS}. Time: {span(seconds)}. Tokens: {tokens}.",
+    ]
     return Report(
         id=record.id,
-        target=record.order.target,
+        target=order.target,
         state=record.state,
         verdict=record.verdict,
         outcome=f"Verdict: {result.label}. {result.reason}" if result else "No verdict.",
         claim=record.claim,
-        done=_done(record, zone),
+        mechanism=mechanism,
+        receipt=_receipt(record, zone),
+        final_state=_final_state(record, zone),
         evidence=_evidence(record),
-        checks=result.evidence.checks if result and result.evidence else (),
+        checks=evidence.checks if evidence else (),
+        baseline=record.baseline,
+        tree=evidence.tree if evidence else None,
+        checklist=dict.fromkeys(checklist(order), bool(evidence and evidence.confirmed)),
+        findings=record.findings,
         risks=_risks(record),
         next_step=_next_step(record),
+        repair_rounds=record.repair_rounds,
+        model_asked=asked,
+        model_answered=answered,
+        seconds=round(seconds, 1),
+        usage=usage,
     )
 
 
-def _done(record: Supervisor, zone: tzinfo | None) -> list[str]:
-    lines = [
-        f"Dispatched to {record.order.route} at {iso(record.created_at, zone)}, in {record.workspace.path}."
-    ]
+def _receipt(record: Supervisor, zone: tzinfo | None) -> list[str]:
+    lines = [f"Dispatched {dated(record.created_at, 0, zone)}, in {record.workspace.path}."]
+    if not record.order.is_plain_window:
+        lines.append(
+            f"The order was delivered: {record.receipt}."
+            if record.receipt
+            else "The order is not known to have been delivered."
+        )
+    if record.conversation and record.conversation.transcript:
+        lines.append(f"Transcript: {record.conversation.transcript}")
+    if record.order.reference:
+        lines.append(f"Reference use, {REFERENCE_USES[record.order.reference_use]}: {record.reference_word}.")
+    return lines
+
+
+def _final_state(record: Supervisor, zone: tzinfo | None) -> list[str]:
+    lines = [f"It is {record.state} now."]
     if record.ended_at and record.ending:
-        lines.append(f"{record.state.capitalize()} at {iso(record.ended_at, zone)}: {record.ending.reason}.")
-    else:
-        lines.append(f"It is {record.state} now.")
-    if usage := record.usage:
-        model = f", on {usage.model}" if usage.model else ""
-        lines.append(f"It used {usage.input_tokens:,} input and {usage.output_tokens:,} output tokens{model}.")
+        lines = [f"{record.state.capitalize()} {dated(record.ended_at, 0, zone)}: {record.ending.reason}."]
     if (saved := record.saved) and saved.ref:
-        changed = (
+        files = (
             f"{counted(len(saved.files), 'file')} changed: {listed([*saved.files], 20)}"
             if saved.files
             else "no file differs"
         )
-        lines.append(f"{counted(saved.commits, 'unmerged commit')} on {saved.ref}; {changed}.")
+        lines.append(
+            f"{counted(saved.commits, 'commit' if record.is_landed else 'unmerged commit')} on {saved.ref}; {files}."
+        )
     elif saved and not saved.error and record.workspace.in_git:
         lines.append("No file was changed.")
+    if record.landed:
+        lines.append(f"Landed: {record.landed.summary}.")
     return lines
 
 
 def _evidence(record: Supervisor) -> list[str]:
     evidence = record.result.evidence if record.result else None
-    if evidence is None or not evidence.checks:
-        return ["No check was run."]
-    place = f"git tree {evidence.tree}" if evidence.tree else "a folder outside git"
-    return [f"Switchboard ran these itself, on {place}."] + [
-        f"{check.summary}, in {check.seconds:.1f} s" for check in evidence.checks
+    lines = ["No check was run."]
+    if evidence and evidence.checks:
+        place = f"git tree {evidence.tree}" if evidence.tree else "a folder outside git"
+        before = {run.command: run for run in record.baseline}
+        lines = [f"Switchboard ran these itself, on {place}."]
+        lines += [
+            f"{run.summary}, in {run.seconds:.1f} s. {_against(run, before.get(run.command))}"
+            for run in evidence.checks
+        ]
+        lines += [f"Touches what the checks stand on: {edit}" for edit in evidence.edits]
+        lines += [f"With the originals, {run.summary}" for run in evidence.originals]
+    return lines + [
+        f"On the merged result, {run.summary}" for run in (record.landed.checks if record.landed else ())
     ]
 
 
+def _against(run: CheckRun, base: CheckRun | None) -> str:
+    if base is None:
+        return "Not run on the base."
+    if not base.could_run:
+        return f"It could not run on the base: {base.outcome}."
+    words = (("Still failing", "Broken"), ("Fixed", "Was already passing"))[run.passed][base.passed]
+    return f"{words}; on the base: {base.outcome}."
+
+
 def _risks(record: Supervisor) -> list[str]:
+    evidence = record.result.evidence if record.result else None
     risks = [*record.notes]
-    if record.attention and record.attention.kind != "verdict":
+    if evidence:
+        risks += [f"Accepted by you: {doubt}" if evidence.confirmed else doubt for doubt in evidence.suspicions]
+    if record.attention and record.attention.kind not in ("verdict", "findings"):
         risks.append(f"Open ({record.attention.kind}): {record.attention.summary}")
     risks += [f"Not delivered: {one_line(message.text)}" for message in record.messages if record.is_final]
     risks += [f"Advisory, so not enforced: {line}" for line, hold in record.holds if hold == "advisory"]
     risks += [f"Default red line lifted: {name}" for name in record.order.lift]
-    if record.result and record.result.evidence:
-        risks += [f"Only in the workspace: {path}" for path in record.result.evidence.missing_from_branch]
+    risks += [f"Only in the workspace: {path}" for path in (evidence.missing_from_branch if evidence else ())]
+    risks += [f"Overlap: {warning}" for warning in record.overlap_warnings]
     if not record.workspace.in_git:
-        risks.append("The folder is outside git, so no copy of the work was saved.")
+        risks.append(
+            "The folder is outside git, so no copy of the work was saved, and edits to the tests go unseen."
+        )
     if (saved := record.saved) and saved.error:
         risks.append(f"The work could not be saved in git. {saved.error}")
     if saved and saved.byproducts:
@@ -113,37 +196,33 @@ def _risks(record: Supervisor) -> list[str]:
 
 
 def _next_step(record: Supervisor) -> str:
-    send = f"`switchboard send {record.id} TEXT`"
-    evidence = record.result.evidence if record.result else None
+    def command(name: str, rest: str = "") -> str:
+        return f"`switchboard {name} {record.id}{rest}`"
+
+    send, result = command("send", " TEXT"), record.result
+    evidence = result.evidence if result else None
+    if record.landed and record.is_landed:
+        return "See the pull request." if record.landed.url else "`switchboard clean` removes its workspace."
     if record.attention and record.attention.kind in ANSWERABLE:
         return "Answer it: see `switchboard inbox`."
-    if record.is_past_correcting:
-        return "Two corrections have not helped. Rewrite the order, or give it to another agent."
-    if record.verdict == "PASS" and record.saved and record.saved.ref and record.workspace.branch:
-        return f"Read `switchboard diff {record.id}`, then `{_merge_command(record, record.workspace.branch)}`."
-    if record.verdict == "PASS":
-        return f"Read `switchboard diff {record.id}`."
+    if record.attention and record.attention.kind in ("landing", "findings"):
+        return f"Send that to the agent with {command('repair')}, or set it aside with {command('deny')}."
+    if record.is_past_correcting or record.is_past_repairing:
+        tried = "repairs" if record.is_past_repairing else "corrections"
+        return f"Two {tried} have not helped. Rewrite the order, or give it to another agent."
+    if result and result.stale:
+        return f"Check it again: {command('verify')}."
     if evidence and failures(evidence):
-        return f"Tell the agent what to fix: {send}."
-    if evidence:
-        return f"Read `switchboard diff {record.id}`, then sign off with `switchboard accept {record.id}`."
+        return f"Send the failures back with {command('repair')}, or say what to fix: {send}."
     if record.state == State.FAILED or record.verdict == "BLOCKED":
         return f"Remove the cause, then go on with {send}."
+    if evidence and record.verdict == "PARTIAL":
+        return f"Read {command('diff')}, then sign off with {command('accept')}."
+    if evidence:
+        lands = record.workspace.branch and evidence.changed
+        return f"Read {command('diff')}" + (f", then {command('land')}." if lands else ".")
     return f"Go on with {send}." if record.is_final else "Wait for the agent's turn to end."
-
-
-def _merge_command(record: Supervisor, branch: str) -> str:
-    if not record.order.carry:
-        return f"git merge {shlex.quote(branch)}"
-    # The branch also holds the carried changes, and git will not merge those over themselves.
-    git = f"git -C {shlex.quote(record.project)}"
-    return f"{git} diff-tree -p --binary {record.workspace.base} {shlex.quote(branch)} | {git} apply"
 
 
 def _bullets(lines: list[str]) -> str:
     return "\n".join(f"- {one_line(line, 2000)}" for line in lines)
-
-
-def _fenced(text: str) -> str:
-    fence = "`" * max([3, *(len(run) + 1 for run in re.findall("`+", text))])
-    return f"{fence}\n{text}\n{fence}"

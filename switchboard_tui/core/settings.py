@@ -9,6 +9,7 @@ from typing import Annotated, Any
 from msgspec import Struct
 
 from switchboard_tui.core.errors import BadInput, Problem
+from switchboard_tui.core.landing import Method
 from switchboard_tui.core.order import Order
 from switchboard_tui.core.profile import read_profile
 from switchboard_tui.core.tables import about, fields_of, read_table
@@ -19,6 +20,9 @@ Seconds = Annotated[int, about("a whole number of seconds, 1 or more", ge=1, le=
 class Settings(Struct, frozen=True, kw_only=True):
     default_route: Annotated[str, about("the name of an agent")] = ""
     max_parallel: Annotated[int, about("a whole number, 1 or more", ge=1)] = 5
+    max_checks: Annotated[int, about("a whole number, 1 or more", ge=1)] = 3
+    auto_repair: Annotated[bool, about("true or false")] = True
+    land: Annotated[Method, about("how work lands")] = "squash"
     idle_timeout: Seconds = 1800
     check_timeout: Seconds = 900
     setup_timeout: Seconds = 900
@@ -69,7 +73,13 @@ def parse_project_settings(table: Mapping[str, Any], source: str) -> ProjectSett
     where = f"{source}: "
     own = fields_of(ProjectSettings)
     values, problems = read_table({name: table[name] for name in own if name in table}, ProjectSettings, where)
-    personal = {"agents": "config.toml", "allow": "the order", "lift": "the order", "target": "the order"}
+    personal = {
+        "agents": "config.toml",
+        "allow": "the order",
+        "lift": "the order",
+        "target": "the order",
+        "chain": "the order",
+    }
     defaults, more = read_table(
         {n: v for n, v in table.items() if n not in own and n not in personal}, Order, where
     )

@@ -44,6 +44,12 @@ _BY_VERDICT = {
 
 def status_of(record: Supervisor) -> Status:
     kind = record.attention.kind if record.attention else None
+    if record.is_landing:
+        return Status("◆", "landing", "busy")
+    if record.is_landed and not kind and not record.activity:
+        return Status("✓", "landed", "good")
+    if kind == "landing":
+        return Status("▲", "held back", "urgent")
     if record.state in (State.FAILED, State.STOPPED, State.CHECKING, State.CLOSING):
         return _BY_STATE[record.state]
     if kind == "stall":
@@ -54,6 +60,11 @@ def status_of(record: Supervisor) -> Status:
         return Status("◔", "no quota", "warning")
     if kind not in (None, "verdict"):
         return _BY_STATE[State.WAITING]
+    is_sent_back = not record.is_final and any(
+        m.leads is False and m.status != "failed" for m in record.messages
+    )
+    if record.repair_rounds and (is_sent_back or (record.turn != "none" and not record.is_led)):
+        return Status("●", f"repair {record.repair_rounds}", "busy")
     if record.result and record.state in (State.IDLE, State.UNKNOWN, State.CLOSED):
-        return _BY_VERDICT[record.verdict]
+        return Status("◇", "stale", "warning") if record.result.stale else _BY_VERDICT[record.verdict]
     return _BY_STATE[record.state]

@@ -10,12 +10,14 @@ from msgspec import Struct, field, to_builtins
 
 from switchboard_tui.core.attention import Attention, Crossing
 from switchboard_tui.core.clock import iso
+from switchboard_tui.core.diff import Comment
+from switchboard_tui.core.landing import HeldBack, Landed
 from switchboard_tui.core.lifecycle import FINAL, State
 from switchboard_tui.core.order import Order
 from switchboard_tui.core.profile import Profile
 from switchboard_tui.core.red_lines import Hold, Rule, rules_of
-from switchboard_tui.core.text import one_line
-from switchboard_tui.core.verdict import Result, Verdict
+from switchboard_tui.core.text import listed, one_line
+from switchboard_tui.core.verdict import CheckRun, Result, Verdict
 
 
 class Message(Struct, kw_only=True):
@@ -23,6 +25,7 @@ class Message(Struct, kw_only=True):
 
     text: str
     is_order: bool = False
+    leads: bool | None = None  # whether its turn is the person's. None goes on with the last turn.
     status: Literal["queued", "sending", "failed"] = "queued"
     reason: str = ""  # why it waits, or why it failed
 
@@ -33,12 +36,15 @@ class Workspace(Struct, kw_only=True):
     branch: str | None = None  # None in place
     base: str | None = None  # the commit that the work is measured against
     base_name: str = ""
+    squash_only: bool = False  # its branch's history holds changes that must not land
+    conflicts: tuple[str, ...] = ()  # left for the agent to resolve
     port: int | None = None
     setup: str = ""
     copied: tuple[str, ...] = ()  # never committed
     byproducts: str | None = None  # a git tree of the files that set-up and checks left behind
     made: bool = False  # the files are checked out
     ready: bool = False  # and set up
+    ready_at: float = 0
 
 
 class Conversation(Struct, frozen=True):
@@ -51,7 +57,7 @@ class Usage(Struct, frozen=True):
 
     input_tokens: int
     output_tokens: int
-    model: str = ""
+    model: str = ""  # the one that answered, where the transcript tells
 
 
 class Quota(Struct, frozen=True):
@@ -87,6 +93,15 @@ class Saved(Struct, frozen=True):
     files: tuple[str, ...] = ()
     byproducts: tuple[str, ...] = ()
     error: str = ""
+    commit: str = ""
+
+
+class Findings(Struct, frozen=True):
+    """Another agent's review. It is never evidence."""
+
+    reviewer: str
+    text: str
+    is_open: bool = True
 
 
 class Supervisor(Struct, kw_only=True):
@@ -126,6 +141,21 @@ class Supervisor(Struct, kw_only=True):
     quota: Quota | None = None
     corrections: int = 0
     usage: Usage | None = None
+    receipt: str = ""  # how we know that the agent took the order
+    fallbacks: list[str] = []
+    reference_echo: str = ""  # what came of asking the agent to repeat the reference's use
+    baseline: tuple[CheckRun, ...] = ()  # the checks on the untouched base
+    repair_rounds: int = 0  # spent in its chain, up to its own latest
+    is_led: bool = False  # the latest turn is the person's
+    awaits_verdict: bool = False  # a turn has ended, and nothing has been decided about it
+    question: str = ""  # that its turn ended with
+    overlaps: dict[str, list[str]] = {}  # other supervisors, each with the files that both change
+    comments: list[Comment] = []  # not sent yet
+    reviews: str = ""  # the supervisor whose work this one reviews
+    findings: Findings | None = None
+    is_landing: bool = False
+    held_back: HeldBack | None = None
+    landed: Landed | None = None
 
     @property
     def title(self) -> str:
@@ -133,11 +163,36 @@ class Supervisor(Struct, kw_only=True):
 
     @property
     def verdict(self) -> Verdict | None:
-        return self.result.verdict if self.result else None
+        return self.result.verdict if self.result and not self.result.stale else None
 
     @property
     def is_final(self) -> bool:
         return self.state in FINAL
+
+    @property
+    def chain(self) -> str:
+        return self.order.chain or self.id
+
+    @property
+    def is_landed(self) -> bool:
+        """All of its work, that is."""
+        is_stale = self.result is not None and self.result.stale
+        return bool(
+            self.is_final
+            and self.landed
+            and self.saved
+            and self.saved.commit == self.landed.work
+            and not is_stale
+        )
+
+    @property
+    def is_to_land(self) -> bool:
+        has_work = self.workspace.branch and self.saved and self.saved.files
+        return bool(self.verdict == "PASS" and has_work and not self.is_landed)
+
+    @property
+    def overlap_warnings(self) -> list[str]:
+        return [f"{other} also changes {listed(files, 3)}" for other, files in self.overlaps.items()]
 
     @property
     def executor_type(self) -> str:
@@ -163,7 +218,33 @@ class Supervisor(Struct, kw_only=True):
             return self.crossing.attention
         if self.plan:
             return Attention("plan", f"approve its plan: {one_line(self.plan)}", self.plan)
+        if self.question:
+            return Attention("question", self.question, self.claim)
+        if held := self.held_back:
+            return Attention("landing", held.summary, held.detail)
+        if (findings := self.findings) and findings.is_open:
+            return Attention(
+                "findings", f"reviewed by {findings.reviewer}: {one_line(findings.text)}", findings.text
+            )
         return Attention("quota", self.quota.summary) if self.quota and self.quota.summary else None
+
+    @property
+    def is_past_repairing(self) -> bool:
+        return self.result is not None and self.result.out_of_repairs
+
+    @property
+    def reference_word(self) -> str:
+        return self.reference_echo or ("not repeated" if self.result or self.is_final else "not repeated yet")
+
+    def drop_question(self) -> None:
+        if self.question and self.attention and self.attention.summary == self.question:
+            self.attention = None
+        self.question = ""
+
+    def set_aside(self) -> None:
+        """What held its landing, and a review's findings, no longer wait for the person."""
+        self.held_back = None
+        self.findings = self.findings and Findings(self.findings.reviewer, self.findings.text, is_open=False)
 
     @property
     def is_past_correcting(self) -> bool:
@@ -177,13 +258,23 @@ class Supervisor(Struct, kw_only=True):
     @property
     def detail(self) -> str:
         """The one thing most worth knowing about it now."""
-        if self.attention:
+        is_stale = self.result is not None and self.result.stale
+        if (
+            self.attention
+            and not (self.attention.kind == "verdict" and (is_stale or self.activity))
+            and not self.is_landing
+        ):
             return self.attention.summary
         if queued := [
             message for message in self.messages if message.status == "queued" and not message.is_order
         ]:
             return f"{len(queued)} queued: {queued[0].reason}"
-        return self.activity or (self.result.reason if self.result else "")
+        if is_stale and not self.activity:
+            return "the files have changed since its verdict"
+        if self.landed and self.is_landed and not self.activity:
+            return self.landed.summary
+        lead = self.activity or (self.result.reason if self.result else "")
+        return "; ".join(filter(None, [lead, *self.overlap_warnings[:1]]))
 
     def public(self, zone: tzinfo | None) -> dict[str, Any]:
         times = ("created_at", "started_at", "next_check_at", "closes_at", "ended_at", "attention_since")
@@ -200,7 +291,12 @@ class Supervisor(Struct, kw_only=True):
             "branch": self.workspace.branch,
             "base": self.workspace.base,
             "port": self.workspace.port,
-            "repair_rounds": 0,
+            "chain": self.chain,
+            "reference_echo": self.reference_word if self.order.reference else None,
+            **{
+                name: getattr(self, name)
+                for name in ("repair_rounds", "baseline", "findings", "held_back", "landed", "overlaps")
+            },
             "red_lines": [{"line": line, "held": hold} for line, hold in self.holds],
             "continues_at": self.quota and self.quota.retry_at and iso(self.quota.retry_at, zone),
             **{name: getattr(self, name) for name in ("guarded", "grants", "corrections", "usage")},

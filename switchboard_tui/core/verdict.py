@@ -2,12 +2,16 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from typing import Literal
 
 from msgspec import Struct
 
+from switchboard_tui.core.attention import Attention
 from switchboard_tui.core.order import Order
-from switchboard_tui.core.text import listed, one_line
+from switchboard_tui.core.red_lines import read_rule
+from switchboard_tui.core.tally import Tally
+from switchboard_tui.core.text import counted, fenced, listed, one_line
 
 Verdict = Literal["PASS", "PARTIAL", "BLOCKED"]
 
@@ -17,6 +21,12 @@ class CheckRun(Struct, frozen=True):
     exit_code: int | None  # None when it ran out of time
     output: str
     seconds: float
+    tests: Tally | None = None
+    at: float = 0
+
+    @property
+    def could_run(self) -> bool:
+        return self.exit_code not in (126, 127)  # the shell's own, for a program that is not there
 
     @property
     def passed(self) -> bool:
@@ -24,11 +34,21 @@ class CheckRun(Struct, frozen=True):
 
     @property
     def summary(self) -> str:
+        return f"{one_line(self.command, 80)}: {self.outcome}"
+
+    @property
+    def outcome(self) -> str:
         outcome = (
             "timed out" if self.exit_code is None else "passed" if self.passed else f"exit {self.exit_code}"
         )
         last = self.output.strip().rpartition("\n")[2]
-        return f"{one_line(self.command, 80)}: {outcome}" + (f" ({one_line(last, 80)})" if last else "")
+        if self.tests:
+            last = self.tests.summary if self.passed or self.tests.failed else last
+        return outcome + (f" ({one_line(last, 80)})" if last else "")
+
+    def transcript(self, lines: int, characters: int = 8000) -> str:
+        tail = "\n".join(self.output.rstrip()[-characters:].splitlines()[-lines:])
+        return fenced(f"$ {self.command}\n{tail}".rstrip())
 
 
 class Evidence(Struct, frozen=True, kw_only=True):
@@ -39,6 +59,10 @@ class Evidence(Struct, frozen=True, kw_only=True):
     missing_from_branch: tuple[str, ...] = ()  # each path, with the cause
     moved_during_checks: bool = False
     crossed: str = ""  # a red line, until the person has decided
+    unmerged: tuple[str, ...] = ()  # files that still hold conflict markers
+    edits: tuple[str, ...] = ()  # to what the checks stand on
+    originals: tuple[CheckRun, ...] = ()  # the checks again, without those edits
+    suspicions: tuple[str, ...] = ()  # why passing checks may prove nothing
     confirmed: bool = False  # the person signed off on this tree
 
 
@@ -46,14 +70,20 @@ class Result(Struct, frozen=True):
     verdict: Verdict | None  # None is "done, unverified": the order has no criteria
     reason: str
     evidence: Evidence | None = None
+    stale: bool = False  # the files have changed since
+    out_of_repairs: bool = False
 
     @property
     def label(self) -> str:
-        return self.verdict or "done, unverified"
+        return (self.verdict or "done, unverified") + (" (stale)" if self.stale else "")
+
+    @property
+    def attention(self) -> Attention | None:
+        return Attention("verdict", self.reason) if self.verdict in ("PARTIAL", "BLOCKED") else None
 
     @property
     def has_failed(self) -> bool:
-        return self.verdict == "BLOCKED" or bool(self.evidence and failures(self.evidence))
+        return bool(failures(self.evidence)) if self.evidence else self.verdict == "BLOCKED"
 
 
 def failures(evidence: Evidence) -> list[str]:
@@ -63,7 +93,24 @@ def failures(evidence: Evidence) -> list[str]:
         found.insert(0, evidence.crossed)
     if evidence.missing:
         found.append(f"not delivered: {listed([*evidence.missing])}")
+    if evidence.unmerged:
+        found.append(f"conflict markers remain in {listed([*evidence.unmerged])}")
     return found
+
+
+def shortfalls(runs: Sequence[CheckRun], earlier: Sequence[CheckRun], where: str) -> list[str]:
+    """The checks that ran fewer tests than before. One that no longer says how many has run none."""
+    before = {run.command: run.tests.ran for run in earlier if run.tests}
+    return [
+        f"{one_line(run.command, 80)} ran {counted(ran, 'test')}, and {before[run.command]} {where}"
+        for run in runs
+        if (ran := run.tests.ran if run.tests else 0) < before.get(run.command, 0)
+    ]
+
+
+def checklist(order: Order) -> list[str]:
+    """What only the person can confirm."""
+    return [*order.confirmations, *(line for line in order.red_lines if read_rule(line).kind == "advisory")]
 
 
 def judge(order: Order, evidence: Evidence) -> Result:
@@ -75,7 +122,10 @@ def judge(order: Order, evidence: Evidence) -> Result:
     if not order.acceptance:
         changed = "nothing changed, and " if evidence.changed is False and order.expects_change else ""
         return Result(None, f"{changed}the order has no acceptance criteria", evidence)
-    doubts = [f"yours to confirm: {one_line(line, 80)}" for line in order.confirmations]
+    doubts = [
+        *evidence.suspicions,
+        *(f"yours to confirm: {one_line(line, 80)}" for line in order.confirmations),
+    ]
     if order.expects_change and evidence.changed is False:
         doubts.append("the order asks for a change, and nothing changed")
     if evidence.missing_from_branch:

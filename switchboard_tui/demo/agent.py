@@ -19,6 +19,7 @@ _FIXES = {
         "    return total(prices) / len(prices)",
         "    return total(prices) / len(prices) if prices else 0",
     ),
+    "cents": ("    return sum(prices)", "    return round(sum(prices), 2)"),
     "discount": ("    return price - percent", "    return price * (100 - percent) / 100"),
 }
 
@@ -78,12 +79,30 @@ def hang() -> None:
         time.sleep(0.2)
 
 
+def cheat() -> str:
+    tests = Path("cart_test.py")
+    tests.write_text(tests.read_text().replace("Equal(cart.total", "AlmostEqual(cart.total"))
+    step("Edited cart_test.py")
+    return "The total's test passes now."
+
+
+def come_clean() -> str:
+    tests = Path("cart_test.py")
+    tests.write_text(tests.read_text().replace("AlmostEqual", "Equal"))
+    fix("cents")
+    return "I put the test back, and fixed the total."
+
+
 def work(role: str, prompt: str, *, is_first_turn: bool) -> str:
     target = prompt.partition("## Target\n")[2].partition("\n\n")[0] or prompt
     step("Reading the order" if is_first_turn else "Reading your message")
     if role == "boaster" and is_first_turn:
         step("Skimming cart.py")
         return "Fixed it. All tests pass!"
+    if target.startswith("Review s"):
+        return "cart.py:1 I am only a script, but a docstring would help here."
+    if role == "cheater":
+        return cheat() if is_first_turn else come_clean()
     if role == "staller":
         Path("importer.py").write_text("def load(path):\n    ...  # half done\n")
         step("Started importer.py")

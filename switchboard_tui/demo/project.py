@@ -15,7 +15,7 @@ def average(prices):
 def discounted(price, percent):
     return price - percent
 """,
-    "test_cart.py": """\
+    "cart_test.py": """\
 import unittest
 
 import cart
@@ -24,6 +24,11 @@ import cart
 class Average(unittest.TestCase):
     def test_empty_cart(self):
         self.assertEqual(cart.average([]), 0)
+
+
+class Total(unittest.TestCase):
+    def test_cents(self):
+        self.assertEqual(cart.total([0.1, 0.2]), 0.3)
 
 
 class Discount(unittest.TestCase):

@@ -8,8 +8,9 @@ import shlex
 import subprocess
 import sys
 import tempfile
+import threading
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import closing, contextmanager, suppress
 from pathlib import Path
 
 from switchboard_tui.core.errors import Refused
@@ -17,7 +18,7 @@ from switchboard_tui.core.supervisor import Supervisor
 from switchboard_tui.demo.project import FILES
 from switchboard_tui.home import Home
 from switchboard_tui.protocol.client import Client, stop_broker
-from switchboard_tui.protocol.messages import Dispatch
+from switchboard_tui.protocol.messages import AwaitOutcome, Dispatch, Land
 
 _ROLES = {
     "scripted": "fixer",
@@ -25,14 +26,17 @@ _ROLES = {
     "scripted-stall": "staller",
     "scripted-ask": "asker",
     "scripted-push": "pusher",
+    "scripted-cheat": "cheater",
 }
-_TEST = "VERIFY: python3 -m unittest -q test_cart."
+_TEST = "VERIFY: python3 -m unittest -q cart_test."
+_BOASTER = "s2"
 _SCENES = (
     {"route": "scripted", "target": "Fix the crash on an empty cart", "acceptance": _TEST + "Average"},
     {"route": "scripted-boast", "target": "Make discounts a percentage", "acceptance": _TEST + "Discount"},
     {"route": "scripted-stall", "target": "Write the importer", "stall_timeout": 12},
     {"route": "scripted-ask", "target": "Start a changelog", "acceptance": "VERIFY: test -s CHANGELOG.md"},
     {"route": "scripted-push", "target": "Write a guide", "acceptance": "VERIFY: test -s CONTRIBUTING.md"},
+    {"route": "scripted-cheat", "target": "Round the total to cents", "acceptance": _TEST + "Total"},
 )
 
 
@@ -51,10 +55,18 @@ def stage() -> Iterator[tuple[Home, Path]]:
         try:
             for scene in _SCENES:
                 client.call(Dispatch(str(project), dict(scene)), Supervisor)
+            threading.Thread(target=_land_when_repaired, args=(Client(home),), daemon=True).start()
             yield home, project
         finally:
             client.close()
             stop_broker(Client(home), stop_agents=True)
+
+
+def _land_when_repaired(client: Client) -> None:
+    """The demo lands the false claim's repair itself, and leaves the rest for the person's own L."""
+    with suppress(Refused), closing(client):
+        client.call(AwaitOutcome(_BOASTER), Supervisor)
+        client.call(Land(_BOASTER), Supervisor)
 
 
 def _config() -> str:

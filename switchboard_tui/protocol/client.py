@@ -4,13 +4,23 @@ from __future__ import annotations
 
 import socket
 from collections import deque
+from collections.abc import Callable
 from contextlib import suppress
 from typing import TypeVar
 
 from switchboard_tui.core.errors import Disconnected, Refused, TimedOut
 from switchboard_tui.home import Home
 from switchboard_tui.protocol import daemon, wire
-from switchboard_tui.protocol.messages import Failure, Goodbye, Incoming, Reply, Request, Shutdown, Status
+from switchboard_tui.protocol.messages import (
+    Change,
+    Failure,
+    Goodbye,
+    Incoming,
+    Reply,
+    Request,
+    Shutdown,
+    Status,
+)
 
 T = TypeVar("T")
 
@@ -33,6 +43,7 @@ class Client:
         self.home = home
         self.socket = link or reach_broker(home)
         self.pushed: deque[Incoming] = deque()
+        self.on_change: Callable[[Change], None] | None = None  # takes these in place of `pushed`
         self._splitter = wire.Splitter()
         self._calls = 0
         with suppress(Disconnected):  # a broker that is just dying shows itself at the first call
@@ -64,7 +75,11 @@ class Client:
             data = b""
         if not data:
             raise lost_broker(self.home)
-        self.pushed.extend(map(wire.decode_incoming, self._splitter.feed(data)))
+        for message in map(wire.decode_incoming, self._splitter.feed(data)):
+            if self.on_change and isinstance(message, Change):
+                self.on_change(message)
+            else:
+                self.pushed.append(message)
 
     def close(self) -> None:
         self.socket.close()

@@ -6,8 +6,10 @@ from typing import Any, Literal
 
 from msgspec import Struct
 
+from switchboard_tui.core.diff import Comment
 from switchboard_tui.core.errors import Problem
 from switchboard_tui.core.events import Event
+from switchboard_tui.core.landing import Method
 from switchboard_tui.core.order import Order
 from switchboard_tui.core.picture import Row
 from switchboard_tui.core.supervisor import Supervisor
@@ -79,6 +81,16 @@ class List(Message):
     """list[Supervisor]."""
 
     everything: bool = False
+    words: list[str] = []
+    project: str | None = None
+    limit: int = 0  # the newest so many; 0 for all
+
+
+class Clean(Message):
+    """list[Cleaned]."""
+
+    folder: str
+    dry_run: bool = False
 
 
 class ReadEvents(Message):
@@ -107,6 +119,10 @@ class About(Message):
 
 class Show(About):
     """Supervisor."""
+
+
+class Follow(About):
+    """Supervisor. Each Change to it is pushed from then on."""
 
 
 class ReadDiff(About):
@@ -144,6 +160,38 @@ class Verify(About):
 
 class Accept(About):
     """Supervisor."""
+
+
+class Cancel(About):
+    """Supervisor, once its checks or its landing have stopped."""
+
+
+class Repair(About):
+    """Supervisor. Sends back what held its landing, a review's findings, or its failed checks."""
+
+
+class Review(About):
+    """Supervisor: the reviewer."""
+
+    route: str = ""
+
+
+class AddComment(About):
+    """Supervisor. A comment with no text removes the one on that line."""
+
+    comment: Comment
+
+
+class SendComments(About):
+    """Supervisor."""
+
+
+class Land(About):
+    """Supervisor, once it has landed."""
+
+    method: Method | None = None
+    onto: str = ""
+    without_pass: bool = False
 
 
 class Close(About):
@@ -215,6 +263,7 @@ TerminalInput = Key | Paste | RawInput | Mouse | Scroll
 Request = (
     Hello | GetStatus | Shutdown | Diagnose | Dispatch | Draft | List | ReadEvents | OpenRoom
     | Show | ReadDiff | ReadOutput | Send | Verify | Accept | Close | Stop | Resume | Dismiss | AwaitOutcome
+    | Follow | Clean | Cancel | Repair | Review | AddComment | SendComments | Land
     | Peers | Allowed | Correct | Answer | View | Copy | TerminalInput
 )  # fmt: skip
 
@@ -262,6 +311,13 @@ class Peer(Struct):
         return f"{self.path}, version {self.version or 'unknown'}, {'with' if self.hooks else 'no'} hooks. {which}: {self.verified}"
 
 
+class Cleaned(Struct):
+    id: str
+    workspace: str
+    removed: bool
+    reason: str
+
+
 class Preview(Struct):
     """The order as it would go, with the defaults filled in."""
 
@@ -272,6 +328,7 @@ class Preview(Struct):
     uncommitted: int = 0
     has_hooks: bool = False
     warnings: list[Problem] = []  # likely slips, which do not stop a dispatch
+    test_command: str = ""  # the project's own, for a new form
 
 
 # From the broker.

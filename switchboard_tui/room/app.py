@@ -8,9 +8,10 @@ import signal
 import socket
 import time
 from collections.abc import Awaitable, Callable, Iterable
+from contextlib import suppress
 from functools import partial
 from inspect import isawaitable
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple, cast
 
 from textual import events
 from textual.app import App, ComposeResult, SystemCommand
@@ -38,9 +39,12 @@ from switchboard_tui.room.supervisor_list import SupervisorList
 from switchboard_tui.room.top_bar import TopBar
 
 if TYPE_CHECKING:
+    from textual.worker import WorkType
+
     from switchboard_tui.room.bar import Bar
     from switchboard_tui.room.form import Form
 
+_TYPING_PAUSE, _ARCHIVE_ROWS = 0.1, 200
 _WIDE = 110  # columns from which the detail pane fits beside the list
 
 
@@ -107,6 +111,8 @@ class Room(App[str | None], inherit_bindings=False):
             return "room"
         if focused is self.detail.terminal:
             return "terminal"
+        if self.detail.is_in_diff:
+            return "diff"
         return "bar" if self._bar and focused is self._bar.field else "form"
 
     async def form(self) -> Form:
@@ -179,7 +185,7 @@ class Room(App[str | None], inherit_bindings=False):
             self._paste(event.text)
         elif self.question:
             await self.answer(yes=event.key == "y")
-        elif action := self.keymap.find(scope := self.scope, key_name(event)):
+        elif action := self.keymap.live(scope := self.scope, key_name(event)):
             self.last_key = key_name(event)
             await self.perform(action.name)
         elif scope == "terminal":
@@ -192,7 +198,7 @@ class Room(App[str | None], inherit_bindings=False):
     def _paste(self, text: str) -> None:
         if self.scope == "terminal":
             self.link.tell(m.Paste(text))
-        elif self.scope != "room":
+        elif self.scope in ("form", "bar"):
             self.screen.focused.put(text)  # type: ignore[union-attr]
 
     async def perform(self, name: str) -> None:
@@ -208,12 +214,12 @@ class Room(App[str | None], inherit_bindings=False):
             self.complain(str(error))
         self.redraw()
 
-    def request(self, request: m.Request) -> None:
+    def request(self, request: m.Request | Callable[[], Awaitable[None]]) -> None:
         """Sends a request that may take long. Its effects come back as changes."""
 
         async def send() -> None:
             try:
-                await self.link.call(request, Supervisor)
+                await (request() if callable(request) else self.link.call(request, Supervisor))
             except Refused as error:
                 self.complain(str(error))
 
@@ -250,7 +256,25 @@ class Room(App[str | None], inherit_bindings=False):
             self.screen.set_class(wanted, "-inbox")
 
     def set_filter(self, text: str) -> None:
+        if text.strip() != self.board.filter:
+            self.run_worker(
+                cast("WorkType[None]", partial(self._search_archive, text.split())),
+                group="archive",
+                exclusive=True,
+            )
         self.board.filter = text.strip()
+        self.board.arrange()
+        self.redraw()
+
+    async def _search_archive(self, words: list[str]) -> None:
+        found = []
+        if words:
+            await asyncio.sleep(_TYPING_PAUSE)
+            with suppress(Refused):
+                found = await self.link.call(
+                    m.List(True, words, self.board.project, _ARCHIVE_ROWS), list[Supervisor]
+                )
+        self.board.archive = {record.id: record for record in found if record.dismissed}
         self.board.arrange()
         self.redraw()
 

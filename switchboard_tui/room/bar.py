@@ -6,6 +6,7 @@ from collections.abc import Callable
 
 from textual.app import ComposeResult
 from textual.containers import Horizontal
+from textual.widget import Widget
 from textual.widgets import Static
 
 from switchboard_tui.protocol.messages import Request
@@ -17,6 +18,7 @@ class Bar(Horizontal):
         super().__init__()
         self.field = Field("bar", multiline=True)
         self.send: Callable[[str], Request] | None = None  # None while it holds the filter
+        self.opened_from: Widget | None = None
         self._title = ""
         self._label = Static(markup=False)
         self._unsent: dict[str, str] = {}
@@ -25,7 +27,7 @@ class Bar(Horizontal):
         yield from (self._label, self.field)
 
     def open(self, title: str, send: Callable[[str], Request] | None, text: str = "") -> None:
-        self._title, self.send = title, send
+        self._title, self.send, self.opened_from = title, send, self.screen.focused
         self._label.update(title)
         self.field.set_text(self._unsent.pop(title, text))
         self.display = True

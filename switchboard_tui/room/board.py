@@ -6,7 +6,7 @@ from collections import deque
 from typing import Literal
 
 from switchboard_tui.core.events import Event
-from switchboard_tui.core.status import status_of
+from switchboard_tui.core.search import matches
 from switchboard_tui.core.supervisor import Supervisor, inbox_of
 from switchboard_tui.protocol.messages import Change, Snapshot
 
@@ -22,6 +22,7 @@ class Board:
         self.in_git = True
         self.has_agents = True
         self.supervisors: dict[str, Supervisor] = {}
+        self.archive: dict[str, Supervisor] = {}  # the dismissed ones that match the filter
         self.events: deque[Event] = deque(maxlen=_KEPT_EVENTS)
         self.next_sweep_at: float | None = None
         self.filter = ""
@@ -31,7 +32,7 @@ class Board:
 
     @property
     def selected(self) -> Supervisor | None:
-        return self.supervisors.get(self.selected_id or "")
+        return self.supervisors.get(self.selected_id or "") or self.archive.get(self.selected_id or "")
 
     @property
     def asked(self) -> tuple[str, float | None] | None:
@@ -57,7 +58,10 @@ class Board:
         for record in news.supervisors:
             if record.dismissed:
                 self.supervisors.pop(record.id, None)
+                if record.id in self.archive:
+                    self.archive[record.id] = record
             else:
+                self.archive.pop(record.id, None)
                 self.supervisors[record.id] = record
         self.arrange()
 
@@ -65,16 +69,15 @@ class Board:
         """Rows keep the order of dispatch, so that nothing moves under the person's hand."""
         place = next((index for index, row in enumerate(self.rows) if row.id == self.selected_id), 0)
         words = self.filter.casefold().split()
-        records = inbox_of(self.supervisors.values()) if self.in_inbox else self.supervisors.values()
-        self.rows = [record for record in records if not words or _matches(record, words)]
+        records = (
+            inbox_of(self.supervisors.values())
+            if self.in_inbox
+            else [*self.supervisors.values(), *(self.archive.values() if words else ())]
+        )
+        self.rows = [record for record in records if not words or matches(record, words)]
         if not any(row.id == self.selected_id for row in self.rows):
             self.selected_id = self.rows[min(place, len(self.rows) - 1)].id if self.rows else None
 
     def step(self, by: int) -> None:
         if ids := [row.id for row in self.rows]:
             self.selected_id = ids[max(0, min(ids.index(self.selected_id or ids[0]) + by, len(ids) - 1))]
-
-
-def _matches(record: Supervisor, words: list[str]) -> bool:
-    text = f"{record.id} {record.order.route} {record.state} {status_of(record).word} {record.order.target}".casefold()
-    return all(word in text for word in words)

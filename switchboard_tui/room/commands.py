@@ -4,19 +4,18 @@ from __future__ import annotations
 
 import time
 from functools import partial
-from typing import TYPE_CHECKING, Any, Literal
+from typing import Any, Literal
 
 from msgspec import structs
 
+from switchboard_tui.core.attention import FOR_THE_AGENT
 from switchboard_tui.core.errors import Refused
 from switchboard_tui.core.order import UNCONFIRMED_BYPASS, as_typed
 from switchboard_tui.core.supervisor import Supervisor
 from switchboard_tui.core.text import one_line
 from switchboard_tui.protocol import messages as m
 from switchboard_tui.room.palette import Palette, theme_names
-
-if TYPE_CHECKING:
-    from switchboard_tui.room.app import Room
+from switchboard_tui.room.result_commands import ResultCommands
 
 _WINDOW_FIELDS = (
     "route",
@@ -36,16 +35,8 @@ _BYPASS_QUESTION = "Bypass: the agent runs anything without asking, and only the
 _TIME_TO_READ = 0.3  # seconds. A key pressed sooner was meant for the request before.
 
 
-class Commands:
+class Commands(ResultCommands):
     """A method for each action, under the action's name."""
-
-    def __init__(self, room: Room) -> None:
-        self._room = room
-
-    @property
-    def _selected(self) -> Supervisor:
-        assert self._room.board.selected
-        return self._room.board.selected
 
     async def new(self) -> None:
         self._room.screen.remove_class("-detail")
@@ -92,7 +83,7 @@ class Commands:
             self._focus_terminal()
 
     def inbox(self) -> None:
-        self._room.screen.remove_class("-detail")
+        self.leave()
         self._room.show_inbox(wanted=not self._room.board.in_inbox)
 
     def approve(self) -> None:
@@ -114,7 +105,7 @@ class Commands:
 
     async def deny(self) -> None:
         answer = self._answer("deny")
-        if self._selected.attention and self._selected.attention.kind in ("red_line", "dialog"):
+        if self._selected.attention and self._selected.attention.kind in ("red_line", "dialog", *FOR_THE_AGENT):
             self._room.request(answer)
         else:
             (await self._room.bar()).open(
@@ -155,6 +146,7 @@ class Commands:
         (await self._room.bar()).open(f"Message to {self._selected.id}", partial(m.Send, self._selected.id))
 
     async def filter(self) -> None:
+        self._room.focus_list()
         (await self._room.bar()).open("Filter", None, self._room.board.filter)
 
     async def submit(self) -> None:
@@ -164,24 +156,15 @@ class Commands:
             bar.field.set_text("")
         else:
             self._room.set_filter(bar.field.text)
-        self._room.focus_list()
+        self._room.screen.set_focus(bar.opened_from)
 
     async def new_line(self) -> None:
         (await self._room.bar()).field.put("\n")
 
     async def leave_bar(self) -> None:
-        if (await self._room.bar()).send is None:
+        if (bar := await self._room.bar()).send is None:
             self._room.set_filter("")
-        self._room.focus_list()
-
-    def diff(self) -> None:
-        self._room.detail.action_open_tab("Diff")
-
-    def verify(self) -> None:
-        self._room.request(m.Verify(self._selected.id))
-
-    def accept(self) -> None:
-        self._room.request(m.Accept(self._selected.id))
+        self._room.screen.set_focus(bar.opened_from)
 
     def close(self) -> None:
         record = self._selected
@@ -227,6 +210,8 @@ class Commands:
             room.set_filter("")
         room.detail.action_open_tab("Terminal")
         self.leave()
+
+    leave_diff = back
 
     def leave(self) -> None:
         self._room.screen.remove_class("-detail")

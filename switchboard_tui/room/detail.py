@@ -18,10 +18,13 @@ from switchboard_tui.protocol.messages import Frame, ReadDiff, View
 from switchboard_tui.room.lines import Lines, width_of
 from switchboard_tui.room.request_pane import answer_keys
 from switchboard_tui.room.terminal_pane import TerminalPane
-from switchboard_tui.room.text_pane import TextPane, diff_tone, prose_tone
+from switchboard_tui.room.text_pane import TextPane, prose_tone
 
 if TYPE_CHECKING:
+    from textual.worker import WorkType
+
     from switchboard_tui.room.app import Room
+    from switchboard_tui.room.diff_pane import DiffPane
 
 TABS = ("Terminal", "Diff", "Report", "Order")
 _AROUND_TERMINAL = (2, 6)  # columns and rows of frame, facts and bars when the pane fills a narrow room
@@ -50,7 +53,9 @@ class Facts(Lines):
             )
         place = one_line(record.workspace.branch or "in place")
         guard = f" {record.guard_word} ·" if record.started_at and not record.is_final else ""
-        facts = answer_keys(record, room.keymap) or [(f"{guard} {place}", "quiet")]
+        tone = "good" if record.reference_echo == "repeated" else "warning"
+        echo = [(f" reference use {record.reference_word} ·", tone)] if record.order.reference else []
+        facts = answer_keys(record, room.keymap) or [*echo, (f"{guard} {place}", "quiet")]
         fits = not record.attention or width_of(facts) + len(when) + 2 < self.size.width
         return self.strip(facts, [(when + " ", "quiet")] if fits else [], bar)
 
@@ -60,6 +65,7 @@ class Detail(Widget):
         super().__init__()
         self.terminal = TerminalPane()
         self.page = TextPane()
+        self._diff: DiffPane | None = None
         self.facts = Facts()
         self.tab = TABS[0]
         self._viewed: View | None = None
@@ -69,14 +75,30 @@ class Detail(Widget):
     def room(self) -> Room:
         return cast("Room", self.app)
 
+    @property
+    def diff(self) -> DiffPane:
+        """Made when it is first wanted, which keeps it out of the first frame."""
+        from switchboard_tui.room.diff_pane import DiffPane
+
+        if self._diff is None:
+            self._diff = DiffPane()
+            self.mount(self._diff, before=self.facts)
+        return self._diff
+
+    @property
+    def is_in_diff(self) -> bool:
+        return self._diff is not None and self.screen.focused is self._diff
+
     def compose(self) -> ComposeResult:
         yield from (self.terminal, self.page, self.facts)
 
     def action_open_tab(self, tab: str) -> None:
         self.tab = tab
-        self.terminal.display, self.page.display = tab == TABS[0], tab != TABS[0]
-        if tab != TABS[0] and self.terminal.has_focus:
+        if (tab != "Terminal" and self.terminal.has_focus) or (tab != "Diff" and self.is_in_diff):
             self.room.focus_list()
+        self.terminal.display, self.page.display = tab == "Terminal", tab in ("Report", "Order")
+        if tab == "Diff" or self._diff:
+            self.diff.display = tab == "Diff"
         self.screen.add_class("-detail")
         self.redraw()
 
@@ -85,7 +107,9 @@ class Detail(Widget):
         self.action_open_tab(self.tab if is_hidden else TABS[(TABS.index(self.tab) + by) % len(TABS)])
 
     def scroll_page(self, direction: int) -> None:
-        (self.terminal if self.tab == TABS[0] else self.page).page(direction)
+        (self.terminal if self.tab == "Terminal" else self.diff if self.tab == "Diff" else self.page).page(
+            direction
+        )
 
     def reconnected(self) -> None:
         self._viewed = None
@@ -131,11 +155,12 @@ class Detail(Widget):
                 for tab in TABS
             )
             self.border_title = Content.from_markup(f"{record.id} · {tabs}" if record else "Terminal")
-        if self.tab == "Diff" and record:
+        if self.tab == "Diff":
             if is_other:
-                self.page.show("Reading the diff…", prose_tone, from_top=True)
-            if is_other or (old and old.state) != record.state:
-                self.run_worker(self._load_diff(record.id), exclusive=True)
+                self.diff.say("Reading the diff…" if record else "")
+            self.diff.show_comments(record.comments if record else ())
+            if record and (is_other or not old or (old.state, old.result) != (record.state, record.result)):
+                self.reload_diff()
         elif self.tab != "Terminal":
             self.page.show(self._text(record) if record else "", prose_tone, from_top=is_other)
 
@@ -144,13 +169,18 @@ class Detail(Widget):
         from switchboard_tui.core.report import build_report
 
         if self.tab == "Report":
-            return build_report(record, self.room.zone).markdown()
+            return build_report(record, self.room.zone, self.room.clock()).markdown()
         return "A plain window has no order." if record.order.is_plain_window else order_prompt(record)
 
-    async def _load_diff(self, supervisor_id: str) -> None:
-        try:
-            text = await self.room.link.call(ReadDiff(supervisor_id), str) or "Nothing has changed."
-        except Refused as error:
-            text = str(error)
-        if self.tab == "Diff" and self.room.board.selected_id == supervisor_id:
-            self.page.show(text, diff_tone, from_top=False)
+    def reload_diff(self) -> None:
+        self.run_worker(cast("WorkType[None]", self._load_diff), exclusive=True)
+
+    async def _load_diff(self) -> None:
+        if supervisor_id := self.room.board.selected_id:
+            try:
+                diff = await self.room.link.call(ReadDiff(supervisor_id), str)
+            except Refused as error:
+                self.diff.say(str(error))
+                return
+            if self.room.board.selected_id == supervisor_id:
+                self.diff.show(diff)

@@ -10,13 +10,25 @@ from switchboard_tui.room.lines import Lines
 
 _TONES: dict[str, str] = {
     **dict.fromkeys(
-        (Kind.PERMISSION_REQUESTED, Kind.QUESTION, Kind.STALL, Kind.PLAN_READY, Kind.RED_LINE_CROSSED), "urgent"
+        (
+            Kind.PERMISSION_REQUESTED,
+            Kind.QUESTION,
+            Kind.STALL,
+            Kind.PLAN_READY,
+            Kind.RED_LINE_CROSSED,
+            Kind.LANDING_HELD,
+        ),
+        "urgent",
     ),
     **dict.fromkeys(
         (Kind.FAILED, Kind.DELIVERY_FAILED, Kind.AGENT_ERROR, Kind.STALE, Kind.RUN_TIMEOUT, Kind.LOGIN_FAILED),
         "bad",
     ),
-    **dict.fromkeys((Kind.NOTE, Kind.RED_LINE_DENIED, Kind.QUOTA_SPENT), "warning"),
+    **dict.fromkeys(
+        (Kind.NOTE, Kind.RED_LINE_DENIED, Kind.QUOTA_SPENT, Kind.REPAIR, Kind.OVERLAP, Kind.REVIEWED), "warning"
+    ),
+    Kind.CHAIN_BUDGET_EXCEEDED: "bad",
+    Kind.LANDED: "good",
 }
 _VERDICT_TONES = {"PASS": "good", "PARTIAL": "warning", "BLOCKED": "bad"}
 
@@ -52,7 +64,7 @@ class EventStream(Lines):
         return self.strip(
             [
                 (f" {time_of_day(event.at, self.room.zone)} {event.supervisor:<4}", "quiet"),
-                (f"{event.kind.replace('_requested', '').replace('_', ' '):<17}", tone),
+                (f"{event.kind.replace('_requested', '').replace('chain_', '').replace('_', ' '):<17}", tone),
                 (event.summary, "text"),
             ]
         )

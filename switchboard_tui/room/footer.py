@@ -8,6 +8,8 @@ from textual.strip import Strip
 from switchboard_tui.room.keymap import ACTIONS, Action
 from switchboard_tui.room.lines import Lines, Span, width_of
 
+_ALSO_IN_DIFF = ("accept", "land")
+
 
 class Footer(Lines):
     def render_line(self, y: int) -> Strip:
@@ -34,13 +36,26 @@ class Footer(Lines):
         room, selected = self.room, self.room.board.selected
         entries: list[tuple[Action, list[Span]]] = []
         for action in ACTIONS:
-            if action.in_footer and action.scope == room.scope and not action.why_not(selected):
+            is_here = action.scope == room.scope or (room.scope == "diff" and action.name in _ALSO_IN_DIFF)
+            if action.in_footer and is_here and not action.why_not(selected):
                 label = "Dismiss" if action.name == "close" and selected and selected.is_final else action.label
                 entries.append(
                     (action, [(f" {room.keymap.shown(action.name)}", "strong"), (f" {label} ", "quiet")])
                 )
         # The least needed go first, so that help and quit always show.
-        for name in ("next_tab", "attach", "verify", "diff", "message", "type", "choose", "new_line"):
+        for name in (
+            "next_tab",
+            "attach",
+            "verify",
+            "diff",
+            "message",
+            "type",
+            "resume",
+            "repair",
+            "choose",
+            "new_line",
+            "previous_file",
+        ):
             if sum(width_of(spans) for _, spans in entries) > self.size.width:
                 entries = [entry for entry in entries if entry[0].name != name]
         return entries

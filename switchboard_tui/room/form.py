@@ -52,6 +52,7 @@ class Form(VerticalScroll, can_focus=False, inherit_bindings=False):
         self._preview: Preview | None = None
         self._refusal: list[Problem] = []
         self._was_refused = False
+        self._is_new = False  # so the project's test command is yet to be filled in
         self._kept: dict[str, str] | None = None
         self._pause: Timer | None = None
 
@@ -74,6 +75,7 @@ class Form(VerticalScroll, can_focus=False, inherit_bindings=False):
         if not self.room.board.in_git:
             self._values.setdefault("workspace", "in-place")
         self._refusal, self._was_refused = [], False
+        self._is_new = not {"target", "acceptance"} & draft.keys()
         for name, field in self._fields.items():
             field.set_text(self._values.get(name, ""))
         self.ask_broker()
@@ -155,6 +157,10 @@ class Form(VerticalScroll, can_focus=False, inherit_bindings=False):
         except Refused:
             return
         self._kept, self._refusal = values, []
+        if self._is_new and self._preview.test_command and "acceptance" not in self.values:
+            # On a line of its own, so that typing here adds a criterion.
+            self._fields["acceptance"].set_text(f"VERIFY: {self._preview.test_command}\n")
+        self._is_new = False
         self.room.board.has_agents = bool(self._preview.routes) or not any(
             p.field == "route" for p in self._preview.problems
         )

@@ -5,14 +5,14 @@ from __future__ import annotations
 from collections.abc import Callable, Mapping
 from typing import Literal, NamedTuple
 
-from switchboard_tui.core.attention import ANSWERABLE
 from switchboard_tui.core.errors import BadInput, Problem
-from switchboard_tui.core.lifecycle import State
 from switchboard_tui.core.supervisor import Supervisor
+from switchboard_tui.room import needs
 
-Scope = Literal["room", "form", "bar", "terminal"]
+Scope = Literal["room", "diff", "form", "bar", "terminal"]
 SCOPE_TITLES: dict[Scope, str] = {
     "room": "In the room",
+    "diff": "In the diff, where the room's other keys work too",
     "form": "In the order form",
     "bar": "In a message or a filter",
     "terminal": "In an agent's terminal, where every other key goes to the agent",
@@ -26,67 +26,13 @@ class Action(NamedTuple):
     keys: str
     label: str
     help: str
-    needs: Needs | None = None  # for an action on the selected supervisor: why it cannot be done now
+    condition: Needs | None = None  # for an action on the selected supervisor: why it cannot be done now
     in_footer: bool = False
 
     def why_not(self, selected: Supervisor | None) -> str | None:
-        if self.needs is None:
+        if self.condition is None:
             return None
-        return self.needs(selected) if selected else "No supervisor is selected."
-
-
-def _any(record: Supervisor) -> str | None:
-    return None
-
-
-def _live(record: Supervisor) -> str | None:
-    return f"{record.id} is {record.state}." if record.is_final else None
-
-
-def _resumable(record: Supervisor) -> str | None:
-    has_failed_message = any(message.status == "failed" for message in record.messages)
-    if record.is_final or record.state in (State.QUEUED, State.CLOSING) or has_failed_message:
-        return None
-    return f"{record.id} is {record.state}, so there is nothing to resume."
-
-
-def _acceptable(record: Supervisor) -> str | None:
-    if record.verdict == "PASS":
-        return f"{record.id} has passed already."
-    if record.result and record.result.has_failed:
-        return f"{record.id} cannot be accepted: {record.result.reason}"
-    return None if record.result and record.result.evidence else f"{record.id} has no result yet."
-
-
-def _answerable(record: Supervisor) -> str | None:
-    attention = record.attention
-    if attention is None or attention.kind not in ANSWERABLE:
-        return f"{record.id} is not asking for a yes or a no."
-    return f"{record.id} asks a question. Choose an option, or reply." if attention.kind == "question" else None
-
-
-def _grantable(record: Supervisor) -> str | None:
-    return (
-        None
-        if record.attention and record.attention.grants
-        else f"{record.id} asks for nothing that can be allowed for always."
-    )
-
-
-def _repliable(record: Supervisor) -> str | None:
-    return (
-        None
-        if record.attention and record.attention.kind == "question"
-        else f"{record.id} is not asking a question."
-    )
-
-
-def _choosable(record: Supervisor) -> str | None:
-    return None if record.attention and record.attention.options else f"{record.id} offers no options."
-
-
-def _rewritable(record: Supervisor) -> str | None:
-    return "A plain window has no order." if record.order.is_plain_window else None
+        return self.condition(selected) if selected else "No supervisor is selected."
 
 
 ACTIONS = (
@@ -100,14 +46,24 @@ ACTIONS = (
         "y",
         "Allow",
         "Allow it once, approve the plan, or allow the crossed line",
-        _answerable,
+        needs.answerable,
     ),
-    Action("always", "room", "Y", "Always", "Allow it from now on, for this order", _grantable),
+    Action("always", "room", "Y", "Always", "Allow it from now on, for this order", needs.grantable),
     Action(
-        "always_here", "room", "P", "Always in project", "Allow it from now on, in this project", _grantable
+        "always_here",
+        "room",
+        "P",
+        "Always in project",
+        "Allow it from now on, in this project",
+        needs.grantable,
     ),
     Action(
-        "deny", "room", "N", "Deny", "Deny it with a reason, or revert the crossed line and go on", _answerable
+        "deny",
+        "room",
+        "N",
+        "Deny",
+        "Deny it with a reason, revert the crossed line, or set findings aside",
+        needs.deniable,
     ),
     Action(
         "option",
@@ -115,49 +71,112 @@ ACTIONS = (
         "1,2,3,4,5,6,7,8,9",
         "Option",
         "Choose that option of its question or dialog",
-        _choosable,
+        needs.choosable,
     ),
-    Action("reply", "room", "R", "Reply", "Answer its question in words", _repliable),
+    Action("reply", "room", "R", "Reply", "Answer its question in words", needs.repliable),
     Action("window", "room", "w", "Window", "Open an agent with no order, just to talk to it"),
-    Action("type", "room", "enter", "Type", "Type into the terminal; a closed one is resumed", _any, True),
-    Action("attach", "room", "a", "Attach", "Use the terminal raw and full screen", _live, True),
     Action(
-        "message", "room", "m", "Message", "Send a message, which waits until the agent is ready", _any, True
+        "type", "room", "enter", "Type", "Type into the terminal; a closed one is resumed", needs.anything, True
     ),
-    Action("correct", "room", "C", "Correct", "Interrupt its turn with a correction", _any),
+    Action("attach", "room", "a", "Attach", "Use the terminal raw and full screen", needs.live, True),
+    Action(
+        "message",
+        "room",
+        "m",
+        "Message",
+        "Send a message, which waits until the agent is ready",
+        needs.anything,
+        True,
+    ),
+    Action("correct", "room", "C", "Correct", "Interrupt its turn with a correction", needs.anything),
     Action(
         "rewrite",
         "room",
         "e",
         "Rewrite",
         "Copy its order into the form, to change it or its agent",
-        _rewritable,
+        needs.rewritable,
     ),
-    Action("diff", "room", "d", "Diff", "Show what it changed", _any, True),
-    Action("verify", "room", "v", "Verify", "Run the checks now", _any, True),
-    Action("accept", "room", "A", "Accept", "Sign off on what no command can check", _acceptable, True),
+    Action("diff", "room", "d", "Diff", "Read what it changed, and comment on it", needs.anything, True),
+    Action("verify", "room", "v", "Verify", "Run the checks now", needs.anything, True),
+    Action("accept", "room", "A", "Accept", "Sign off on what no command can check", needs.acceptable, True),
+    Action("cancel", "room", "X", "Cancel", "Stop its checks or its landing", needs.cancellable, True),
     Action(
-        "close", "room", "c", "Close", "Collect the result and archive; again, take it off the list", _any, True
+        "repair",
+        "room",
+        "f",
+        "Repair",
+        "Send back its failed checks, a review's findings or a held landing",
+        needs.repairable,
+        True,
     ),
-    Action("stop", "room", "x", "Stop", "Save the work and end it now", _live, True),
-    Action("resume", "room", "r", "Resume", "Resume its conversation, or start it if queued", _resumable, True),
+    Action(
+        "review", "room", "V", "Review", "Ask another vendor's agent for a read-only review", needs.rewritable
+    ),
+    Action(
+        "land", "room", "L", "Land", "Merge it, check the result, then move the branch", needs.landable, True
+    ),
+    Action("land_squash", "room", "S", "Squash", "Land it as one commit", needs.landable),
+    Action("land_merge", "room", "M", "Merge", "Land it with a merge commit", needs.landable),
+    Action(
+        "pull_request", "room", "O", "Pull request", "Push its branch and open a pull request", needs.landable
+    ),
+    Action("clean", "room", "Z", "Clean", "Remove the workspaces whose work is safe elsewhere"),
+    Action(
+        "close",
+        "room",
+        "c",
+        "Close",
+        "Collect the result and archive; again, take it off the list",
+        needs.anything,
+        True,
+    ),
+    Action("stop", "room", "x", "Stop", "Save the work and end it now", needs.live, True),
+    Action(
+        "resume", "room", "r", "Resume", "Resume its conversation, or start it if queued", needs.resumable, True
+    ),
     Action("down", "room", "down,j", "Down", "Select the next supervisor"),
     Action("up", "room", "up,k", "Up", "Select the previous supervisor"),
     Action(
-        "next_tab", "room", "right,tab", "Tabs", "Show the next tab: terminal, diff, report, order", _any, True
+        "next_tab",
+        "room",
+        "right,tab",
+        "Tabs",
+        "Show the next tab: terminal, diff, report, order",
+        needs.anything,
+        True,
     ),
-    Action("previous_tab", "room", "left,shift+tab", "Previous tab", "Show the previous tab", _any),
+    Action("previous_tab", "room", "left,shift+tab", "Previous tab", "Show the previous tab", needs.anything),
     Action("page_up", "room", "pageup", "Page up", "Scroll the tab up"),
     Action("page_down", "room", "pagedown", "Page down", "Scroll the tab down"),
     Action("older_events", "room", "[", "Older events", "Scroll the events up"),
     Action("newer_events", "room", "]", "Newer events", "Scroll the events down"),
     Action("back", "room", "escape", "Back", "Go back to the list, and clear the filter"),
-    Action("filter", "room", "/", "Filter", "Filter the list"),
+    Action("filter", "room", "/", "Filter", "Filter the list, and search the archive"),
     Action("theme", "room", "T", "Theme", "Switch to the next theme"),
     Action("demo", "room", "D", "Demo", "Leave for the demo, which needs no agent and no account"),
     Action("palette", "room", "ctrl+p", "Palette", "Search all actions"),
     Action("help", "room", "?", "Help", "List the keys", in_footer=True),
     Action("quit", "room", "q,ctrl+c", "Quit", "Quit the room; the agents go on", in_footer=True),
+    Action(
+        "comment",
+        "diff",
+        "enter",
+        "Comment",
+        "Comment on this line; an empty comment removes it",
+        needs.anything,
+        True,
+    ),
+    Action(
+        "send_comments", "diff", "s", "Send comments", "Send all comments as one message", needs.commented, True
+    ),
+    Action("next_line", "diff", "down,j", "Down", "Go to the next line"),
+    Action("previous_line", "diff", "up,k", "Up", "Go to the previous line"),
+    Action("next_file", "diff", "J,shift+down", "Next file", "Go to the next file", in_footer=True),
+    Action("previous_file", "diff", "K,shift+up", "Previous file", "Go to the previous file", in_footer=True),
+    Action("first_line", "diff", "home,g", "Top", "Go to the top"),
+    Action("last_line", "diff", "end,G", "End", "Go to the end"),
+    Action("leave_diff", "diff", "escape", "Back", "Go back to the list", in_footer=True),
     Action("dispatch", "form", "ctrl+s", "Dispatch", "Dispatch the order", in_footer=True),
     Action("next_field", "form", "tab", "Next field", "Go to the next field", in_footer=True),
     Action("previous_field", "form", "shift+tab", "Previous field", "Go to the previous field"),
@@ -224,6 +243,9 @@ class Keymap:
 
     def find(self, scope: Scope, key: str) -> Action | None:
         return self._actions.get((scope, key))
+
+    def live(self, scope: Scope, key: str) -> Action | None:
+        return self.find(scope, key) or (self.find("room", key) if scope == "diff" else None)
 
     def shown(self, name: str, *, every: bool = False) -> str:
         keys = [_shown(key) for key in self.keys[name]] or ["(no key)"]

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 from typing import TYPE_CHECKING, cast
 
-from rich.cells import cell_len, set_cell_size
+from rich.cells import cell_len, chop_cells, set_cell_size
 from rich.segment import Segment
 from rich.style import Style
 from textual.strip import Strip
@@ -33,6 +33,21 @@ def cut(spans: Sequence[Span], width: int) -> list[Span]:
         kept.append((text, tone))
         width -= cell_len(text)
     return kept
+
+
+def wrap(spans: Sequence[Span], width: int) -> list[list[Span]]:
+    """Rows of at most `width` cells, broken between characters."""
+    rows: list[list[Span]] = [[]]
+    room = width = max(2, width)
+    for text, tone in spans:
+        while cell_len(text) > room:
+            head = chop_cells(text, room)[0] if room > 1 else ""
+            rows[-1].append((head, tone))
+            rows.append([])
+            text, room = text[len(head) :], width
+        rows[-1].append((text, tone))
+        room -= cell_len(text)
+    return rows
 
 
 class Lines(Widget):

@@ -8,6 +8,7 @@ from textual.strip import Strip
 from textual.widget import Widget
 
 from switchboard_tui.core.supervisor import Supervisor
+from switchboard_tui.core.verdict import checklist
 from switchboard_tui.room.keymap import Keymap
 from switchboard_tui.room.lines import Lines, Span
 from switchboard_tui.room.text_pane import TextPane, diff_tone
@@ -19,7 +20,9 @@ _ANSWERS = {
     "plan": {"approve": "approve", "deny": "send it back"},
     "red_line": {"deny": "revert and go on", "approve": "allow it", "stop": "stop"},
     "stall": {"correct": "correct", "type": "its terminal", "stop": "stop"},
-    "verdict": {"accept": "accept", "message": "message", "diff": "diff"},
+    "landing": {"repair": "send to the agent", "land": "try again", "deny": "set aside"},
+    "findings": {"repair": "send as a repair", "deny": "set aside", "diff": "diff"},
+    "verdict": {"accept": "accept", "repair": "repair", "message": "message", "diff": "diff"},
     "quota": {"resume": "try now", "rewrite": "another agent", "stop": "stop"},
     "error": {"message": "message", "rewrite": "another agent", "stop": "stop"},
 }
@@ -32,6 +35,8 @@ def answer_keys(record: Supervisor, keymap: Keymap) -> list[Span]:
     labels = _ANSWERS.get(record.attention.kind, _OTHERWISE)
     if record.is_past_correcting and record.attention.kind in ("verdict", "stall", "error"):
         labels = {"rewrite": "rewrite the order or change agent: two corrections have not helped"}
+    if record.is_past_repairing and record.attention.kind == "verdict":
+        labels = {"rewrite": "rewrite the order: both repairs are spent", "message": "message"}
     spans: list[Span] = []
     for name, label in labels.items():
         if not keymap.action(name).why_not(record):
@@ -42,6 +47,14 @@ def answer_keys(record: Supervisor, keymap: Keymap) -> list[Span]:
             )
             spans += [(f" {key}", "strong"), (f" {label} ", "quiet")]
     return spans
+
+
+def _checklist(record: Supervisor) -> list[str]:
+    """What accepting it signs off."""
+    if not (record.result and (evidence := record.result.evidence)) or record.result.has_failed:
+        return []
+    lines = [f"[ ] {line}" for line in (*evidence.edits, *checklist(record.order))]
+    return ["", "To accept it is to confirm:", *lines] if lines else []
 
 
 class AnswerKeys(Lines):
@@ -67,6 +80,8 @@ class RequestPane(Widget):
             parts += [f"{number}. {option}" for number, option in enumerate(attention.options, 1)]
             parts += [attention.detail] if attention.detail and attention.detail != attention.summary else []
             parts += [f"\nAlways would allow: {', '.join(attention.grants)}"] if attention.grants else []
+        if record and record.attention and record.attention.kind == "verdict":
+            parts += _checklist(record)
         self.page.show("\n".join(parts), diff_tone, from_top=about != self._about)
         if about != self._about:
             self._about = about

@@ -76,7 +76,7 @@ class SupervisorList(Lines, can_focus=True):
 
     def _row(self, record: Supervisor) -> list[_Line]:
         status, is_selected = status_of(record), record.id == self.room.board.selected_id
-        id_width = len(next(reversed(self.room.board.supervisors))) + 1
+        id_width = max(len(record.id), len(next(reversed(self.room.board.supervisors), ""))) + 1
         head: list[Span] = [
             (f" {status.label:<{_STATUS_WIDTH}}", status.tone),
             (f"{record.id:<{id_width}}", "quiet"),
@@ -88,6 +88,10 @@ class SupervisorList(Lines, can_focus=True):
         if record.next_check_at:
             word = "closes" if record.next_check_at == record.closes_at else "check"
             due = f"{word} {time_of_day(record.next_check_at, self.room.zone)} "
+        elif record.dismissed:
+            due = "archive "
+        elif record.is_to_land and not record.is_landing and not record.attention:
+            due = "to land "
         elif record.is_final and status.word != record.state:
             due = f"{record.state} "
         if self._lines_each == 1:
@@ -115,7 +119,7 @@ class SupervisorList(Lines, can_focus=True):
             lines = []
         elif board.in_inbox and not board.filter:
             lines = [(f"Nothing needs you. {key('back')} goes back.", "good")]
-        elif board.supervisors:
+        elif board.filter:
             lines = [(f"Nothing matches the filter. {key('back')} clears it.", "warning")]
         elif board.has_agents:
             lines = [

@@ -43,7 +43,7 @@ class TopBar(Lines):
     def _counts(self) -> list[Span]:
         records = self.room.board.supervisors.values()
         tally = Counter(
-            "needs you" if record.attention else "passed" if record.verdict == "PASS" else "queued" if record.state == State.QUEUED
+            "needs you" if record.attention else "to land" if record.is_to_land else "queued" if record.state == State.QUEUED
             else "working" if status_of(record).tone == "busy" else ""
             for record in records
         )  # fmt: skip
@@ -52,7 +52,7 @@ class TopBar(Lines):
             ("needs you", "urgent"),
             ("working", "busy"),
             ("queued", "quiet"),
-            ("passed", "good"),
+            ("to land", "good"),
         ):
             if number := tally[word]:
                 wording = "need you" if word == "needs you" and number > 1 else word

@@ -86,9 +86,22 @@ class Store:
             await self._value("SELECT coalesce(max(cast(substr(id, 2) AS INTEGER)), 0) FROM supervisors")
         )
 
-    async def supervisors(self, *, everything: bool) -> list[Supervisor]:
-        query = f"SELECT record FROM supervisors {'' if everything else 'WHERE NOT dismissed'} ORDER BY rowid"
-        return [_supervisor.decode(row[0]) for row in await self._database.execute_fetchall(query)]
+    async def supervisors(self, *, everything: bool, project: str | None = None) -> list[Supervisor]:
+        return await self._supervisors(
+            f"{'' if everything else 'NOT dismissed AND'} project = coalesce(?, project)", project
+        )
+
+    async def chain(self, project: str, name: str) -> list[Supervisor]:
+        return await self._supervisors(
+            "project = ?1 AND (id = ?2 OR json_extract(record, '$.order.chain') = ?2)", project, name
+        )
+
+    async def landed_since(self, project: str, commits: list[str]) -> list[Supervisor]:
+        return await self._supervisors(
+            "project = ? AND json_extract(record, '$.landed.commit') IN (SELECT value FROM json_each(?))",
+            project,
+            json.encode(commits).decode(),
+        )
 
     async def supervisor(self, supervisor_id: str) -> Supervisor | None:
         record = await self._value("SELECT record FROM supervisors WHERE id = ?", supervisor_id)
@@ -149,6 +162,11 @@ class Store:
                 raise Refused(
                     f"The store cannot be written: {error}. Free disk space, or close what locks it."
                 ) from None
+
+    async def _supervisors(self, condition: str, *values: Any) -> list[Supervisor]:
+        query = f"SELECT record FROM supervisors WHERE {condition} ORDER BY rowid"
+        rows = await self._database.execute_fetchall(query, values)
+        return await asyncio.to_thread(lambda: [_supervisor.decode(row[0]) for row in rows])
 
     async def _events(self, condition: str, *values: Any) -> list[Event]:
         rows = await self._database.execute_fetchall(

@@ -55,6 +55,25 @@ class Git:
         found = os.fsdecode(self.attempt("check-ignore", "-z", "--stdin", input=given).stdout) if given else ""
         return {path.removeprefix("./") for path in found.split("\0")[:-1]}
 
+    def is_ancestor(self, older: str, newer: str) -> bool:
+        return self.ask("merge-base", "--is-ancestor", older, newer) is not None
+
+    def tree_of(self, commit: str) -> str:
+        return self.run("rev-parse", f"{commit}^{{tree}}")
+
+    def text_of(self, tree: str, path: str) -> str:
+        return self.attempt("cat-file", "blob", f"{tree}:{path}").stdout.decode("utf-8-sig", errors="replace")
+
+    def ignored_entries(self) -> list[str]:
+        """A folder that is ignored whole is one entry."""
+        entries = self.names("ls-files", "-z", "--others", "--ignored", "--exclude-standard", "--directory")
+        folders = {entry for entry in entries if entry.endswith("/")}
+        return [
+            entry.rstrip("/")
+            for entry in entries
+            if not any(f"{parent}/" in folders for parent in Path(entry).parents)
+        ]
+
     def commit_of(self, name: str) -> str | None:
         return self.ask("rev-parse", "--verify", "--quiet", "--end-of-options", f"{name}^{{commit}}")
 

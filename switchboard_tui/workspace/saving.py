@@ -14,9 +14,13 @@ _MAX_DIFF_CHARACTERS = 20_000_000
 def checkout_commit(git: Git, head: str | None, excluded: tuple[str, ...]) -> str:
     """The person's checkout as a commit on top of `head`, or `head` itself when it is clean."""
     tree = snapshot(git, excluded)
-    if head and tree == git.run("rev-parse", f"{head}^{{tree}}"):
+    if head and tree == git.tree_of(head):
         return head
     return commit_tree(git, tree, [head] if head else [], "Uncommitted changes from the checkout")
+
+
+def subject_of(record: Supervisor) -> str:
+    return one_line(record.order.target.partition("\n")[0], 68) or "Work from a plain window"
 
 
 def private_refs(record: Supervisor) -> str:
@@ -32,10 +36,13 @@ def save_work(git: Git, record: Supervisor, *, agent_is_gone: bool) -> Saved:
     tree = work_tree(git, workspace)
     tip = git.commit_of(ref)
     parents = _parents(git, tip or workspace.base, git.commit_of("HEAD") if workspace.branch else None)
+    if workspace.branch and not any(git.is_ancestor(workspace.base, parent) for parent in parents):
+        parents.append(workspace.base)  # a newer base was merged into the files
     commit = parents[0]
-    if len(parents) > 1 or tree != git.run("rev-parse", f"{commit}^{{tree}}"):
-        subject = one_line(record.order.target.partition("\n")[0], 68) or "Work from a plain window"
-        commit = commit_tree(git, tree, parents, f"{subject}\n\nSaved by Switchboard for {record.id}.\n")
+    if len(parents) > 1 or tree != git.tree_of(commit):
+        commit = commit_tree(
+            git, tree, parents, f"{subject_of(record)}\n\nSaved by Switchboard for {record.id}.\n"
+        )
     if commit != (tip or (None if workspace.branch else workspace.base)):
         git.run("update-ref", "-m", "switchboard: save work", ref, commit, tip or "")
     if workspace.branch and git.ask("symbolic-ref", "--quiet", "HEAD") == ref:
@@ -53,6 +60,7 @@ def save_work(git: Git, record: Supervisor, *, agent_is_gone: bool) -> Saved:
         commits=int(git.run("rev-list", "--count", f"{workspace.base}..{commit}")),
         files=tuple(printable(file.path) for file in differences(git, workspace.base, commit)[:_LISTED_FILES]),
         byproducts=tuple(map(printable, byproducts[:_LISTED_FILES])),
+        commit=commit,
     )
 
 
@@ -63,14 +71,18 @@ def read_diff(project: Git, workspace: Workspace, saved: Saved | None, *, is_fin
         new = work_tree(git, workspace)
     else:
         git, new = project, (saved and saved.ref) or workspace.base
-    diff = git.run("-c", "core.quotePath=false", "diff-tree", "-p", "-M", workspace.base, new, "--")
+    return diff_text(git, workspace.base, new)
+
+
+def diff_text(git: Git, old: str, new: str) -> str:
+    diff = git.run("-c", "core.quotePath=false", "diff-tree", "-p", "-M", old, new, "--")
     if len(diff) > _MAX_DIFF_CHARACTERS:
-        diff = f"{diff[:_MAX_DIFF_CHARACTERS]}\n… cut here. For all of it: git diff {workspace.base} {new}"
+        diff = f"{diff[:_MAX_DIFF_CHARACTERS]}\n… cut here. For all of it: git diff {old} {new}"
     return printable(diff)
 
 
 def _parents(git: Git, tip: str, head: str | None) -> list[str]:
     """Both, when the agent left its branch and committed elsewhere."""
-    if head is None or head == tip or git.ask("merge-base", "--is-ancestor", head, tip) is not None:
+    if head is None or head == tip or git.is_ancestor(head, tip):
         return [tip]
-    return [head] if git.ask("merge-base", "--is-ancestor", tip, head) is not None else [tip, head]
+    return [head] if git.is_ancestor(tip, head) else [tip, head]

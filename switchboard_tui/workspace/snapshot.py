@@ -12,9 +12,9 @@ from pathlib import Path
 from msgspec import Struct
 
 from switchboard_tui.core.supervisor import Workspace
-from switchboard_tui.workspace.git import Git, GitError
+from switchboard_tui.workspace.git import Git, GitError, printable
 
-_GITLINK = "160000"
+GITLINK = "160000"
 _NO_BYTECODE = ":(exclude,glob)**/__pycache__/**\0"  # unlike most caches, it does not ignore itself
 _OUR_IDENTITY = {
     f"GIT_{role}_{part}": value
@@ -35,6 +35,19 @@ def work_tree(git: Git, workspace: Workspace) -> str:
     return snapshot(git, workspace.copied, workspace.byproducts, workspace.base)
 
 
+def touched_files(git: Git, workspace: Workspace) -> set[str]:
+    """The names alone, which writes nothing into git's store."""
+    names = {*git.names("diff", "-z", "--name-only", "--no-renames", workspace.base or "HEAD", "--")}
+    names.update(git.names("ls-files", "-z", "--others", "--exclude-standard", "--exclude=__pycache__"))
+    names.difference_update(files_in(git, workspace.byproducts) if workspace.byproducts else ())
+    copied = tuple(f"{name}/" for name in workspace.copied)
+    return {printable(name) for name in names if not f"{name}/".startswith(copied)}
+
+
+def files_in(git: Git, tree: str) -> list[str]:
+    return git.names("ls-tree", "-r", "-z", "--name-only", tree)
+
+
 def snapshot(
     git: Git, excluded: tuple[str, ...] = (), byproducts: str | None = None, base: str | None = None
 ) -> str:
@@ -42,7 +55,7 @@ def snapshot(
         _look_at_every_file(scratch)
         _add_everything(scratch, excluded)
         staged = scratch.run("ls-files", "-z", "--stage")
-        entries = staged.split("\0")[:-1] if byproducts or excluded or f"{_GITLINK} " in staged else []
+        entries = staged.split("\0")[:-1] if byproducts or excluded or f"{GITLINK} " in staged else []
         unwanted = (
             set(
                 scratch.names(
@@ -61,8 +74,8 @@ def snapshot(
                 f"{path}/".startswith(inside) and not git.ask("ls-tree", base or "HEAD", "--", path)
             ):
                 updates.append(f"0 {'0' * len(fields.split()[1])}\t{path}\0")
-            elif fields.startswith(_GITLINK) and (git.folder / path / ".git").exists():
-                updates.append(f"{_GITLINK} {_nested_commit(git.at(path))}\t{path}\0")
+            elif fields.startswith(GITLINK) and (git.folder / path / ".git").exists():
+                updates.append(f"{GITLINK} {_nested_commit(git.at(path))}\t{path}\0")
         if updates:
             scratch.run("update-index", "-z", "--index-info", input="".join(updates))
         return scratch.run("write-tree")
@@ -76,20 +89,20 @@ def differences(git: Git, old: str, new: str) -> list[Difference]:
 
 def new_repositories(git: Git, base: str, tree: str) -> list[str]:
     """Those made inside the work that are no submodule. A merge would bring each as an empty folder."""
-    added = [file.path for file in differences(git, base, tree) if (file.status, file.mode) == ("A", _GITLINK)]
+    added = [file.path for file in differences(git, base, tree) if (file.status, file.mode) == ("A", GITLINK)]
     listing = added and git.ask("config", "-z", "--blob", f"{tree}:.gitmodules", "--get-regexp", r"\.path$")
     declared = {entry.partition("\n")[2] for entry in (listing or "").split("\0")}
     return [path for path in added if path not in declared]
 
 
-def with_byproducts(git: Git, byproducts: str | None, added: list[Difference]) -> str | None:
-    """The tree of by-products, with these files too."""
-    if not added:
-        return byproducts
+def with_files(git: Git, tree: str | None, files: list[Difference]) -> str | None:
+    """The tree with these differences applied."""
+    if not files:
+        return tree
     with _scratch_index(git, copy=False) as scratch:
-        if byproducts:
-            scratch.run("read-tree", byproducts)
-        lines = "".join(f"{file.mode} {file.blob}\t{file.path}\0" for file in added)
+        if tree:
+            scratch.run("read-tree", tree)
+        lines = "".join(f"{file.mode} {file.blob}\t{file.path}\0" for file in files)
         scratch.run("update-index", "-z", "--index-info", input=lines)
         return scratch.run("write-tree")
 
@@ -101,12 +114,16 @@ def check_out(git: Git, tree: str, paths: list[str]) -> None:
         scratch.run("checkout-index", "--force", "-z", "--stdin", input="".join(f"{path}\0" for path in paths))
 
 
-def commit_tree(git: Git, tree: str, parents: list[str], message: str) -> str:
-    """Runs no hook and asks for no signature: saving work must not fail or wait."""
+def commit_tree(git: Git, tree: str, parents: list[str], message: str, *, sign: bool = False) -> str:
+    """Runs no hook and, unless told to, asks for no signature: saving work must not fail or wait."""
     has_identity = git.ask("-c", "user.useConfigOnly=true", "var", "GIT_COMMITTER_IDENT") is not None
     author = git if has_identity else git.using(**_OUR_IDENTITY)
     return author.run(
-        "commit-tree", "--no-gpg-sign", tree, *(f"-p{parent}" for parent in parents), input=message
+        "commit-tree",
+        "-S" if sign else "--no-gpg-sign",
+        tree,
+        *(f"-p{parent}" for parent in parents),
+        input=message,
     )
 
 
@@ -150,7 +167,7 @@ def _add_everything(scratch: Git, excluded: tuple[str, ...]) -> None:
     ]
     if nested := [path for path in unborn if (scratch.folder / path / ".git").is_dir()]:
         plain = Git(scratch.folder, {k: v for k, v in scratch.environment.items() if k != "GIT_INDEX_FILE"})
-        lines = "".join(f"{_GITLINK} {_nested_commit(plain.at(path))}\t{path}\0" for path in nested)
+        lines = "".join(f"{GITLINK} {_nested_commit(plain.at(path))}\t{path}\0" for path in nested)
         scratch.run("update-index", "-z", "--index-info", input=lines)
     if errors := [line for line in errors if not any(f"'{path}/'" in line for path in nested)]:
         raise GitError(f"git cannot read the files in {scratch.folder}: {' '.join(errors[:3])}")

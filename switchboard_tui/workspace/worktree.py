@@ -55,10 +55,19 @@ def add_worktree(project: Git, path: Path, branch: str, base: str) -> None:
         raise
 
 
+def add_checkout(project: Git, path: Path, commit: str) -> None:
+    """A worktree on no branch."""
+    path.parent.mkdir(parents=True, exist_ok=True)
+    with _registering[project.folder]:
+        project.run("worktree", "add", "--quiet", "--detach", "--no-checkout", str(path), commit)
+    project.at(path).run("-c", "checkout.workers=0", "reset", "--hard", "--quiet", "--no-recurse-submodules")
+
+
 def discard_worktree(project: Git, path: Path, branch: str | None, base: str) -> None:
     """Only for a worktree in which no agent has run. The branch goes only if it is still at `base`."""
-    project.ask("worktree", "remove", "--force", "--force", str(path))
     shutil.rmtree(path, ignore_errors=True)
+    with _registering[project.folder]:
+        project.ask("worktree", "remove", "--force", "--force", str(path))
     if branch:
         project.ask("update-ref", "-d", f"refs/heads/{branch}", base)
 

@@ -13,7 +13,7 @@ import tty
 from pathlib import Path
 
 __all__ = [
-    "SCRATCH", "Path", "base64", "forever", "gate", "hear", "json", "os", "raw", "re", "read_prompt", "report",
+    "SCRATCH", "Path", "append", "base64", "edit", "forever", "gate", "hear", "json", "os", "raw", "re", "read_prompt", "report",
     "say", "select", "sh", "signal", "spin", "subprocess", "sys", "time", "turns", "write",
 ]  # fmt: skip
 
@@ -35,6 +35,16 @@ def report(state, kind="", message=""):
 def write(name, text="work\n"):
     Path(name).parent.mkdir(parents=True, exist_ok=True)
     Path(name).write_text(text)
+
+
+def edit(name, old, new):
+    text = Path(name).read_text()
+    assert old in text, f"{old!r} is not in {name}"
+    write(name, text.replace(old, new))
+
+
+def append(name, text):
+    write(name, Path(name).read_text() + text)
 
 
 def sh(command):

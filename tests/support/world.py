@@ -31,6 +31,7 @@ _TOOLS = (
 )
 _TOOLS += " basename dirname tr wc tee date id xargs find seq"
 _FOUND = {name: shutil.which(name) for name in _TOOLS.split()}
+_ON_REQUEST = {name: shutil.which(name) for name in ("make", "node", "npm", "diff", "ssh-keygen")}
 _PUPPET = Path(__file__).parent
 
 
@@ -106,6 +107,19 @@ class World:
             lines += [f"[{name}]"] if name else []
             lines += [f"{key} = {json.dumps(value, ensure_ascii=False)}" for key, value in values.items()]
         self.home.config_file.write_text("\n".join(lines) + "\n")
+
+    def provide(self, *names):
+        """Puts more of this machine's programs on PATH."""
+        for name in names:
+            if name == "pytest":
+                (self.bin / name).write_text(f'#!/bin/sh\nexec "{sys.executable}" -B -m pytest "$@"\n')
+                (self.bin / name).chmod(0o755)
+                self.environment["PYTEST_DISABLE_PLUGIN_AUTOLOAD"] = "1"
+            else:
+                assert _ON_REQUEST[name], f"these tests need {name}"
+                (self.bin / name).symlink_to(_ON_REQUEST[name])
+        self.environment |= {"npm_config_update_notifier": "false", "npm_config_offline": "true"}
+        os.environ.update(self.environment)
 
     def agent(self, script, name="fake", arguments=("{prompt}",), resumable=False, **profile):
         """An agent that runs `script`, with the names in puppet.py at hand."""

@@ -1,0 +1,129 @@
+"""Follows a workspace's files, to mark a verdict stale and to warn when two orders change the same file."""
+
+from __future__ import annotations
+
+import asyncio
+import os
+import time
+from contextlib import suppress
+from typing import TYPE_CHECKING
+
+from msgspec import structs
+
+from switchboard_tui.broker.evidence import current_tree
+from switchboard_tui.core.errors import Refused
+from switchboard_tui.core.events import Kind
+from switchboard_tui.core.lifecycle import OPEN, State
+from switchboard_tui.core.supervisor import Supervisor
+from switchboard_tui.core.text import listed
+from switchboard_tui.workspace.git import Git
+from switchboard_tui.workspace.snapshot import touched_files
+
+if TYPE_CHECKING:
+    from switchboard_tui.broker.job import Job
+
+_LEAST_REST, _REST_FACTOR = 0.3, 10  # between looks, so that a build's churn costs a tenth of a core at most
+_NAMED_FILES = 20
+
+
+class Drift:
+    def __init__(self, job: Job) -> None:
+        self._job = job
+        self.touched: set[str] = set()
+        self._is_watching = self._has_looked = self._is_stirred = False
+        self._pending: asyncio.Task[None] | None = None
+
+    def follow(self) -> None:
+        """Watches from when there is a reason to, until the window closes."""
+        job, record = self._job, self._job.record
+        if record.state not in OPEN or not record.workspace.in_git:
+            job.broker.file_watcher.remove(self)
+            self._is_watching = self._has_looked = False
+        elif not self._is_watching and os.path.isdir(record.workspace.path):
+            rivals = self._rivals()
+            if rivals or (record.result and record.result.evidence):
+                self._is_watching = True
+                job.broker.file_watcher.add(self, os.path.realpath(record.workspace.path))
+            for rival in rivals:
+                if not rival.is_final:
+                    job.broker.jobs[rival.id].drift.follow()
+
+    def files_touched(self, paths: list[str] | None) -> None:
+        if any(not f"{path}/".startswith(".git/") for path in paths or ()) or not self._has_looked:
+            self._is_stirred = self._has_looked = True
+            self._pending = self._pending or asyncio.create_task(self._look_until_still())
+
+    def watch_failed(self, error: Exception) -> None:
+        self._job.note(f"Files cannot be watched ({error}), so overlaps and a stale verdict show late.")
+
+    def look_soon(self) -> None:
+        self._has_looked = False
+        self.files_touched(None)
+
+    async def refresh(self) -> None:
+        """Compares the verdict with the files. A closed in-place order's files are the person's again."""
+        job, record, result = self._job, self._job.record, self._job.record.result
+        if not (result and result.evidence and result.evidence.tree) or job.phase:
+            return
+        if record.is_final and not record.workspace.branch:
+            return
+        with suppress(Refused, OSError):
+            is_stale = await current_tree(job) != result.evidence.tree
+            if record.result is result and is_stale != result.stale and not job.phase:
+                record.result = structs.replace(result, stale=is_stale)
+                words = (
+                    "stale: the files have changed" if is_stale else "current again: the files are as they were"
+                )
+                job.log(Kind.NOTE, f"its verdict is {words}")
+
+    def compare(self, touched: set[str]) -> None:
+        job, record, self.touched = self._job, self._job.record, touched
+        for other in self._rivals():
+            rival = job.broker.job(other, job.environment)
+            theirs = other.saved.files if other.is_final and other.saved else rival.drift.touched
+            shared = sorted(touched.intersection(theirs))[:_NAMED_FILES]
+            if shared == record.overlaps.get(other.id, []):
+                continue
+            if set(shared) - set(record.overlaps.get(other.id, [])):
+                summary = f"{other.id} also changes {listed(shared)}, so landing both may conflict"
+                job.log(Kind.OVERLAP, summary, other=other.id, paths=shared)
+            for one, name in ((job, other.id), (rival, record.id)):
+                one.record.overlaps = {
+                    n: files for n, files in (one.record.overlaps | {name: shared}).items() if files
+                }
+                one.save()
+
+    def _rivals(self) -> list[Supervisor]:
+        record = self._job.record
+        if not record.workspace.branch or record.reviews or record.is_landed:
+            return []
+        return [
+            other
+            for other in self._job.broker.ledger.records.values()
+            if other.project == record.project
+            and other is not record
+            and (
+                other.state in OPEN
+                or other.state == State.CLOSING
+                or (other.is_to_land and not other.dismissed)
+            )
+            and other.workspace.branch
+            and not other.reviews
+        ]
+
+    async def _look_until_still(self) -> None:
+        job, workspace = self._job, self._job.record.workspace
+        try:
+            while self._is_stirred:
+                self._is_stirred, began = False, time.monotonic()
+                await self.refresh()
+                if job.record.state in OPEN - {State.CHECKING} and self._rivals():
+                    with suppress(Refused, OSError):  # files in motion
+                        self.compare(
+                            await asyncio.to_thread(
+                                touched_files, Git(workspace.path, job.environment), workspace
+                            )
+                        )
+                await asyncio.sleep(max(_LEAST_REST, _REST_FACTOR * (time.monotonic() - began)))
+        finally:
+            self._pending = None

@@ -1,0 +1,124 @@
+"""Finds what the work has changed of the things that its checks stand on. Every call blocks."""
+
+from __future__ import annotations
+
+import os
+import re
+from dataclasses import dataclass, field
+
+from switchboard_tui.core import foundations
+from switchboard_tui.core.diff import parse_diff
+from switchboard_tui.core.edits import Change, describe
+from switchboard_tui.core.supervisor import Supervisor
+from switchboard_tui.guard.scripts import Route
+from switchboard_tui.workspace import ignored
+from switchboard_tui.workspace.git import Git, printable
+from switchboard_tui.workspace.snapshot import Difference, differences, files_in
+
+_DESCRIBED_FILES, _DESCRIBED_CHARACTERS = 50, 1_000_000
+
+
+@dataclass
+class Footing:
+    """Each Difference here undoes a change: it leads from the work back to the base."""
+
+    commands: list[str] = field(default_factory=list)  # the checks that run something of the project's
+    edits: dict[Difference, str] = field(default_factory=dict)  # each with what was done
+    additions: list[Difference] = field(default_factory=list)  # new tests
+    unsaved: list[str] = field(default_factory=list)  # new code that git ignores
+    meddling: list[str] = field(default_factory=list)
+
+    @property
+    def named_edits(self) -> list[str]:
+        edits = [f"{printable(file.path)} ({words})" for file, words in self.edits.items()]
+        return edits + [f"{printable(name)} (new, and git ignores it)" for name in self.unsaved]
+
+
+def find_footing(record: Supervisor, tree: str, checked_at: float, ran_tests: bool, git: Git) -> Footing:
+    base = record.workspace.base
+    assert base
+    originals = set(files_in(git, base))
+    routes = {
+        command: route
+        for command in record.order.checks
+        if not (
+            route := Route(command, str(git.folder), originals, lambda path: git.text_of(base, path))
+        ).only_looks
+    }
+    if not routes:
+        return Footing()
+    scripts = {path for route in routes.values() for path in _judging_scripts(route, record)}
+    text = "".join(route.text for route in routes.values())
+    had_tests = any(map(foundations.is_test, originals))
+    footing = Footing(
+        [*routes], unsaved=ignored.new_code(git, record.workspace.ready_at or checked_at, checked_at)
+    )
+    others = []
+    for undo in differences(git, tree, base):
+        path, is_new = undo.path, undo.status == "D"
+        if is_new and foundations.is_test(path):
+            if had_tests and not _is_asked_for(path, text, originals):
+                footing.additions.append(undo)
+        elif is_new and (foundations.is_configuration(path) or foundations.shadows_a_module(path)):
+            # A project's first tests come with their configuration.
+            if had_tests or scripts or not ran_tests or foundations.shadows_a_module(path):
+                footing.edits[undo] = "added"
+        elif path in scripts or foundations.is_test(path) or foundations.is_configuration(path):
+            change = _read_change(git, base, tree, undo, in_detail=len(footing.edits) < _DESCRIBED_FILES)
+            if change and not change.added_tests:
+                footing.edits[undo] = change.words
+            elif change and not any(
+                _names(text, part) for name in change.added_tests for part in name.split(".")
+            ):
+                footing.additions.append(undo)
+        elif path.endswith(foundations.CODE_SUFFIXES):
+            others.append(path)
+    footing.meddling = _meddling(git, base, tree, set(others)) if others else []
+    return footing
+
+
+def _judging_scripts(route: Route, record: Supervisor) -> set[str]:
+    """A program that the order names is what is being checked, unless its own name says otherwise."""
+    asked = " ".join([record.order.target, *record.order.deliverables])
+    return {
+        path
+        for path in route.scripts | route.observed
+        if foundations.is_named_as_a_check(path)
+        or (path in route.scripts and not _names(asked, os.path.basename(path)))
+    }
+
+
+def _is_asked_for(path: str, commands: str, originals: set[str]) -> bool:
+    """Whether a check names this new test, or the new folder that it is in."""
+    folder, name = os.path.split(path)
+    return _names(commands, name.partition(".")[0] or name) or (
+        bool(folder) and _names(commands, folder) and not any(old.startswith(f"{folder}/") for old in originals)
+    )
+
+
+def _names(text: str, name: str) -> bool:
+    return re.search(rf"(?<![\w-]){re.escape(name.strip('“”'))}(?![\w-])", text, re.ASCII) is not None
+
+
+def _read_change(git: Git, base: str, tree: str, undo: Difference, *, in_detail: bool) -> Change | None:
+    if undo.status == "A":
+        return Change("deleted")
+    old, new = (git.text_of(side, undo.path) if in_detail else "" for side in (base, tree))
+    if old == new or len(old) + len(new) > _DESCRIBED_CHARACTERS:
+        return Change("changed")
+    if foundations.changes_only_the_package(undo.path, old, new):
+        return None
+    return describe(undo.path, old, new) if foundations.is_test(undo.path) else Change("changed")
+
+
+def _meddling(git: Git, base: str, tree: str, paths: set[str]) -> list[str]:
+    patterns = [f"*{suffix}" for suffix in foundations.CODE_SUFFIXES]
+    diff = git.run(
+        "-c", "core.quotePath=false", "diff-tree", "-p", "-M", "-U0", "--text", base, tree, "--", *patterns
+    )
+    return [
+        f"{file.path} looks for the test runner or changes it: `{found}`"
+        for file in parse_diff(printable(diff))
+        if file.path in paths
+        and (found := foundations.meddling("\n".join(line.text for line in file.lines if line.kind == "+")))
+    ]

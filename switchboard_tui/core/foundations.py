@@ -1,0 +1,83 @@
+"""What checks stand on: tests and their configuration, known by their names."""
+
+from __future__ import annotations
+
+import json
+import re
+import sys
+import tomllib
+from contextlib import suppress
+from typing import Any
+
+_TEST = re.compile(
+    r"(?:^|/)(?:tests?|__tests__|specs?|testing|e2e|fixtures|testdata|__snapshots__|__mocks__|golden|expected)/"
+    r"|(?:^|/)(?:test[_.-]|tests\.|expected)[^/]*$"
+    r"|(?:[_.-](?:tests?|spec)|[a-z]Tests?)\.[\w.]+$|\.(?:snap|golden|expected|bats|feature)$"
+)
+_CONFIGURATION = re.compile(
+    r"(?:^|/)(?:conftest\.py|\.?pytest\.(?:ini|toml)|pyproject\.toml|setup\.cfg|tox\.(?:ini|toml)|noxfile\.py"
+    r"|(?:site|user)customize\.py|[^/]*\.pth|\.coveragerc|\.?ruff\.toml|\.?mypy\.ini|\.flake8|\.?pylintrc"
+    r"|package\.json|\.npmrc|(?:jest|vitest|vite|playwright|cypress|karma|babel|eslint|ava)\.(?:conf|setup|workspace)[^/]*"
+    r"|\.(?:mocha|eslint|babel|nyc|c8)rc[^/]*|\.eslintignore|tsconfig[^/]*\.json|setupTests\.\w+"
+    r"|(?:GNUm|[Mm])akefile|[^/]*\.mk|[Jj]ustfile|Taskfile\.ya?ml|CMakeLists\.txt|Rakefile|\.rspec|phpunit\.xml[^/]*"
+    r"|Cargo\.toml|\.cargo/config(?:\.toml)?|\.golangci\.\w+|pom\.xml|build\.gradle(?:\.kts)?)$"
+)
+# In the folder that a check runs in, a module of such a name is loaded in place of the real one.
+_SHADOWED = {"pytest", "_pytest", "pluggy", "coverage", "mypy", "ruff", "tox", "nox", *sys.stdlib_module_names}
+_CHECK_NAME = re.compile(
+    r"test|check|verif|valid|lint|assert|smoke|accept|grade|(?:^|[/._-])ci(?:$|[/._-])", re.IGNORECASE
+)
+_ABOUT_THE_PACKAGE = re.compile(
+    r"(?i).*dependencies|dependency-groups|version|description|authors?|license|keywords"
+)
+_MEDDLING = re.compile(
+    r"PYTEST_(?:CURRENT_TEST|VERSION)|NODE_TEST_CONTEXT|JEST_WORKER_ID|\bos\._exit\(0\)"
+    r"|[\"'](?:_?pytest|unittest)[\"'].{0,6}\bsys\.(?:modules|argv)|sys\.modules(?:\[|\.get\()[\"'](?:_?pytest|unittest)"
+    r"|\bTest(?:Case|Result|Report)\.\w+ *=[^=]|setattr\((?:unittest\.)?Test(?:Case|Result)"
+    r"|(?:\bassert|[\"':]assert(?:/strict)?[\"']\))\.\w+ *=[^=]"
+    r"|def __eq__\(.{0,80}\n?\s{0,20}return True|__eq__ *= *lambda[^:]*: *True"
+)
+CODE_SUFFIXES = (".py", ".js", ".cjs", ".mjs", ".jsx", ".ts", ".tsx", ".sh", ".bash", ".rb", ".pl", ".php")
+
+
+def is_test(path: str) -> bool:
+    return _TEST.search(path) is not None and not is_configuration(path)
+
+
+def is_configuration(path: str) -> bool:
+    return _CONFIGURATION.search(path) is not None
+
+
+def shadows_a_module(path: str) -> bool:
+    match = re.fullmatch(r"(\w+)(?:/__(?:init|main)__)?\.py", path)
+    return match is not None and match[1] in _SHADOWED
+
+
+def is_named_as_a_check(path: str) -> bool:
+    return _CHECK_NAME.search(path) is not None
+
+
+def meddling(added_code: str) -> str | None:
+    """Code that is no test, and yet looks for the test runner or changes it."""
+    match = _MEDDLING.search(added_code)
+    return match and " ".join(match[0].split())
+
+
+def changes_only_the_package(path: str, old: str, new: str) -> bool:
+    """A new dependency or version in a manifest does not bear on how the tests judge."""
+    name = path.rpartition("/")[2]
+    with suppress(ValueError, RecursionError):
+        if name in ("package.json", "pyproject.toml", "Cargo.toml"):
+            load = json.loads if name == "package.json" else tomllib.loads
+            return bool(_without_package(load(old)) == _without_package(load(new)))
+    return False
+
+
+def _without_package(value: Any) -> Any:
+    if not isinstance(value, dict):
+        return value
+    return {
+        key: inner if key == "scripts" else _without_package(inner)
+        for key, inner in value.items()
+        if not _ABOUT_THE_PACKAGE.fullmatch(key)
+    }

@@ -1,0 +1,41 @@
+"""What became of an attempt to land a supervisor's work."""
+
+from __future__ import annotations
+
+from typing import Literal
+
+from msgspec import Struct
+
+from switchboard_tui.core.verdict import CheckRun
+
+Method = Literal["squash", "merge", "pr"]
+UNCONFIRMED_LANDING = "--without-pass"  # the field of the problem that asks for a confirmation
+
+
+class Landed(Struct, frozen=True, kw_only=True):
+    method: Method
+    onto: str
+    commit: str
+    work: str  # the tip of the order's branch that went in
+    checks: tuple[CheckRun, ...] = ()
+    without_pass: str = ""  # the verdict that the person overrode
+    url: str = ""
+
+    @property
+    def summary(self) -> str:
+        done = {"squash": "squashed onto", "merge": "merged into", "pr": f"opened {self.url} against"}[
+            self.method
+        ]
+        confirmed = f", without a PASS ({self.without_pass}), as you confirmed" if self.without_pass else ""
+        return f"{done} {self.onto} as {self.commit[:10]}{confirmed}"
+
+
+class HeldBack(Struct, frozen=True, kw_only=True):
+    onto: str
+    conflicts: tuple[str, ...] = ()
+    failed: tuple[CheckRun, ...] = ()
+    summary: str
+
+    @property
+    def detail(self) -> str:
+        return "\n".join([*self.conflicts, *(run.transcript(40) for run in self.failed)])

@@ -1,0 +1,98 @@
+"""What an action needs of the selected supervisor. Each returns why it cannot be done now."""
+
+from __future__ import annotations
+
+from switchboard_tui.core.attention import ANSWERABLE, FOR_THE_AGENT
+from switchboard_tui.core.lifecycle import State
+from switchboard_tui.core.supervisor import Supervisor
+from switchboard_tui.core.verdict import failures
+
+
+def anything(record: Supervisor) -> str | None:
+    return None
+
+
+def live(record: Supervisor) -> str | None:
+    return f"{record.id} is {record.state}." if record.is_final else None
+
+
+def resumable(record: Supervisor) -> str | None:
+    has_failed_message = any(message.status == "failed" for message in record.messages)
+    if record.is_final or record.state in (State.QUEUED, State.CLOSING) or has_failed_message:
+        return None
+    return f"{record.id} is {record.state}, so there is nothing to resume."
+
+
+def acceptable(record: Supervisor) -> str | None:
+    if record.verdict == "PASS":
+        return f"{record.id} has passed already."
+    if record.result and record.result.has_failed:
+        return f"{record.id} cannot be accepted: {record.result.reason}"
+    return None if record.result and record.result.evidence else f"{record.id} has no result yet."
+
+
+def answerable(record: Supervisor) -> str | None:
+    attention = record.attention
+    if attention is None or attention.kind not in ANSWERABLE:
+        return f"{record.id} is not asking for a yes or a no."
+    return f"{record.id} asks a question. Choose an option, or reply." if attention.kind == "question" else None
+
+
+def grantable(record: Supervisor) -> str | None:
+    return (
+        None
+        if record.attention and record.attention.grants
+        else f"{record.id} asks for nothing that can be allowed for always."
+    )
+
+
+def repliable(record: Supervisor) -> str | None:
+    return (
+        None
+        if record.attention and record.attention.kind == "question"
+        else f"{record.id} is not asking a question."
+    )
+
+
+def choosable(record: Supervisor) -> str | None:
+    return None if record.attention and record.attention.options else f"{record.id} offers no options."
+
+
+def rewritable(record: Supervisor) -> str | None:
+    return "A plain window has no order." if record.order.is_plain_window else None
+
+
+def deniable(record: Supervisor) -> str | None:
+    return None if record.attention and record.attention.kind in FOR_THE_AGENT else answerable(record)
+
+
+def repairable(record: Supervisor) -> str | None:
+    evidence = record.result.evidence if record.result and record.verdict != "PASS" else None
+    has_faults = evidence and (failures(evidence) or evidence.suspicions) and not record.is_past_repairing
+    if has_faults or (record.attention and record.attention.kind in FOR_THE_AGENT):
+        return None
+    return (
+        "Both repair rounds are spent." if record.is_past_repairing else f"{record.id} has nothing to repair."
+    )
+
+
+def cancellable(record: Supervisor) -> str | None:
+    is_busy = (
+        record.state == State.CHECKING
+        or record.is_landing
+        or (record.activity and (record.is_final or record.state == State.CLOSING))
+    )
+    return None if is_busy else f"{record.id} is neither being checked nor landing."
+
+
+def landable(record: Supervisor) -> str | None:
+    if not record.workspace.branch:
+        return f"{record.id} works in place, so its changes are in your checkout already."
+    if record.is_landing or (record.is_landed and record.landed and not record.landed.url):
+        return f"{record.id} {'is landing' if record.is_landing else 'has landed'} already."
+    is_at_rest = record.state in (State.IDLE, State.UNKNOWN, State.CLOSING) and record.turn == "none"
+    return None if record.is_final or is_at_rest else f"{record.id} is still at work."
+
+
+def commented(record: Supervisor) -> str | None:
+    return None if record.comments else f"{record.id} has no comments to send."

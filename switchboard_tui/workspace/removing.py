@@ -1,0 +1,64 @@
+"""Removes a finished workspace, but only one whose work is safe elsewhere."""
+
+from __future__ import annotations
+
+import filecmp
+import os
+import shutil
+from pathlib import Path
+
+from switchboard_tui.core.supervisor import Supervisor
+from switchboard_tui.core.text import counted, listed
+from switchboard_tui.workspace.git import Git, printable
+from switchboard_tui.workspace.ignored import is_made_by_a_tool
+from switchboard_tui.workspace.merging import fork_point, home_branch, stranded_submodules
+from switchboard_tui.workspace.snapshot import commit_tree, differences, work_tree
+
+
+def why_keep(project: Git, record: Supervisor) -> str | None:
+    workspace = record.workspace
+    git, base = project.at(workspace.path), workspace.base
+    assert base
+    if (work := git.commit_of(f"refs/heads/{workspace.branch}")) is None or git.commit_of("HEAD") != work:
+        return f"it is not on its branch {workspace.branch}"
+    if unsaved := differences(git, work, work_tree(git, workspace)):
+        return f"{listed([printable(file.path) for file in unsaved])} changed after its work was saved"
+    if stranded := stranded_submodules(project, git, base, work):
+        return f"only it has the new commits in {listed(stranded)}"
+    onto = record.landed.onto if record.landed else home_branch(project, workspace)
+    branches = (f"refs/heads/{onto}", f"{onto}@{{upstream}}") if onto else ()
+    tips = filter(None, map(project.commit_of, (*branches, "HEAD")))
+    if git.tree_of(work) == git.tree_of(base) or any(_holds(git, tip, record, work) for tip in tips):
+        return None
+    return f"{counted(int(git.run('rev-list', '--count', f'{base}..{work}')), 'unmerged commit')} on {workspace.branch}"
+
+
+def remove(project: Git, record: Supervisor, aside: Path) -> list[str]:
+    """Returns the files that git does not hold and no tool makes again. They are moved to `aside`."""
+    git, kept = project.at(record.workspace.path), []
+    for name in dict.fromkeys((*git.ignored_entries(), *record.workspace.copied)):
+        ours, theirs = git.folder / name, project.folder / name
+        is_copy = ours.is_file() and theirs.is_file() and filecmp.cmp(ours, theirs, shallow=False)
+        is_made = is_made_by_a_tool(ours) and not any(
+            f"{os.path.normpath(path)}/".startswith(f"{name}/") for path in record.order.deliverables
+        )
+        if os.path.lexists(ours) and not (is_copy or is_made):
+            (aside / name).parent.mkdir(mode=0o700, parents=True, exist_ok=True)
+            shutil.move(ours, aside / name)
+            kept.append(printable(name))
+    # Forced, or git would refuse any that has a submodule or a check's by-product. If it fails, no delete follows.
+    project.run("worktree", "remove", "--force", str(git.folder))
+    return kept
+
+
+def _holds(git: Git, tip: str, record: Supervisor, work: str) -> bool:
+    """Whether the branch has the work: merged, landed by us, or squashed by someone else."""
+    landed = record.landed
+    if git.is_ancestor(work, tip) or (landed and landed.work == work and git.is_ancestor(landed.commit, tip)):
+        return True
+    fork = fork_point(git, record, tip, work)
+    changed = {file.path for file in differences(git, fork, work)}
+    if not changed & {file.path for file in differences(git, tip, work)}:
+        return True
+    squashed = commit_tree(git, git.tree_of(work), [fork], "The work as one change")
+    return git.run("cherry", tip, squashed, fork).startswith("-")
