@@ -51,11 +51,12 @@ def fill(world):
         say("\x1b[1mReading\x1b[0m cart.py \x1b[32m✓\x1b[0m 购物车")
         if "Migrate" in text: report("blocked", "permission", "npm install zod"); forever()
         if "Speed" in text: forever()
-        write("cart.py", "def total(prices):\n    return sum(prices)\n"); say(""); say("All tests pass.")
+        write("cart.py" if "Fix" in text else "discount.py", "def total(prices):\n    return sum(prices)\n"); say(""); say("All tests pass.")
     """
+    world.configure(auto_repair=False)
     world.chat_agent(turn, name="claude")
-    world.finish("Fix the crash on empty input", acceptance=["VERIFY: grep -c total cart.py"])
-    world.finish("修复购物车的折扣计算", acceptance=["VERIFY: echo 2 failed; exit 1"])
+    world.finish("Fix the crash on empty input", acceptance=["VERIFY: grep -c total cart.py"], baseline=False)
+    world.finish("修复购物车的折扣计算", acceptance=["VERIFY: echo 2 failed; exit 1"], baseline=False)
     world.wait(world.dispatch("Speed up the importer"), "turn_started")
     world.wait(world.dispatch("Migrate the cart API"), "permission_requested")
 

@@ -7,6 +7,8 @@ import pytest
 
 from switchboard_tui.core.errors import Refused
 from switchboard_tui.protocol import messages as m
+from switchboard_tui.workspace.git import Git
+from switchboard_tui.workspace.snapshot import differences, settle_index, snapshot
 
 
 def assert_nothing_was_made(world, project=None):
@@ -201,3 +203,16 @@ def test_only_one_order_at_a_time_changes_the_checkout(world):
     assert world.dispatch(workspace="in-place", mode="consult").id == "s2"
     world.call(m.Stop(first.id))
     assert world.dispatch(workspace="in-place").id == "s3"
+
+
+def test_a_snapshot_from_the_settled_index_misses_no_edit(world):
+    world.commit({f"many/{'long-name-' * 20}{n}": "same size" for n in range(1200)})
+    git = Git(world.project, world.environment)
+    settle_index(git)
+    assert [*(world.project / ".git").glob("switchboard-index-*")]
+    assert snapshot(git) == world.git("rev-parse", "HEAD^{tree}")
+    next((world.project / "many").iterdir()).write_text("SAME SIZE")
+    world.write({".gitignore": "forced", "forced": "1"})
+    assert len(differences(git, "HEAD", snapshot(git))) == 2
+    world.git("add", "-f", "forced")
+    assert len(differences(git, "HEAD", snapshot(git))) == 3

@@ -1,4 +1,4 @@
-"""The one watcher over every workspace that has guarded files."""
+"""The one watcher over every workspace whose files matter now."""
 
 from __future__ import annotations
 
@@ -25,11 +25,12 @@ class FileWatcher:
 
     def add(self, watching: Watching, folder: str) -> None:
         if watching not in self._folders:
+            is_watched = folder in self._folders.values()
             self._folders[watching] = folder
-            self._restart()
+            watching.files_touched(None) if is_watched else self._restart()
 
     def remove(self, watching: Watching) -> None:
-        if self._folders.pop(watching, None):
+        if (folder := self._folders.pop(watching, None)) and folder not in self._folders.values():
             self._restart()
 
     def _restart(self) -> None:

@@ -5,6 +5,7 @@ from __future__ import annotations
 import asyncio
 import socket
 import time
+from contextlib import suppress
 from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -17,7 +18,7 @@ from switchboard_tui.core.text import one_line, with_plain_spaces
 from switchboard_tui.workspace import worktree
 from switchboard_tui.workspace.git import Git
 from switchboard_tui.workspace.saving import checkout_commit
-from switchboard_tui.workspace.snapshot import differences, snapshot, with_files
+from switchboard_tui.workspace.snapshot import differences, settle_index, snapshot, with_files
 
 if TYPE_CHECKING:
     from switchboard_tui.broker.broker import Broker
@@ -45,8 +46,16 @@ async def prepare(job: Job) -> None:
     if workspace.branch and workspace.setup:
         await _set_up(job)
     workspace.ready, workspace.ready_at = True, time.time()
+    if workspace.branch:
+        loop, git = asyncio.get_running_loop(), Git(workspace.path, job.environment)
+        loop.call_later(1, loop.run_in_executor, None, _settle, git)  # file times count in whole seconds
     place = f"{workspace.branch} from {workspace.base_name}" if workspace.branch else "in place"
     job.log(Kind.WORKSPACE_READY, f"{place}, port {workspace.port}", path=workspace.path, port=workspace.port)
+
+
+def _settle(git: Git) -> None:
+    with suppress(Refused, OSError):  # it only saves time
+        settle_index(git)
 
 
 def _make(record: Supervisor, environment: dict[str, str], _: Git) -> None:

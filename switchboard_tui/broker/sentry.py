@@ -43,7 +43,11 @@ class Sentry:
             job.broker.file_watcher.add(self, os.path.realpath(record.workspace.path))
             if self._is_agents_time:
                 record.watch.counting = True
-            elif record.watch.counting and record.state != State.CHECKING and not self._pending:
+            elif (
+                (record.watch.counting or self._is_stirred)
+                and record.state != State.CHECKING
+                and not self._pending
+            ):
                 self.files_touched(None)
         else:
             job.broker.file_watcher.remove(self)
@@ -67,6 +71,7 @@ class Sentry:
         if not (job.guard.paths and record.workspace.ready and os.path.isdir(record.workspace.path)):
             return None
         async with self._turn:
+            self._is_stirred = False
             was_agents_time, accepted = self._is_agents_time, record.watch.tree
             standing = await job.in_workspace(lambda git: self._audit.look(git, job.guard.paths))
             counts = record.watch.counting or was_agents_time or self._is_agents_time
@@ -117,7 +122,8 @@ class Sentry:
 
     async def _look_until_still(self) -> None:
         try:
-            while self._is_stirred and self._job.record.state in OPEN:
+            # The checks look for themselves, and must not wait behind another look.
+            while self._is_stirred and self._job.record.state in OPEN - {State.CHECKING}:
                 self._is_stirred = False
                 with suppress(
                     Refused, OSError

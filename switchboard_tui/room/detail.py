@@ -48,7 +48,7 @@ class Facts(Lines):
         else:
             when = (
                 f"{room.keymap.shown('message')} or {room.keymap.shown('type')} goes on"
-                if record.is_final
+                if record.is_final and not room.detail.is_in_diff
                 else ""
             )
         place = one_line(record.workspace.branch or "in place")

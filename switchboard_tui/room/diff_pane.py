@@ -84,7 +84,11 @@ class DiffPane(Lines, can_focus=True):
     def on_resize(self) -> None:
         self.move(0)
 
-    on_focus = on_blur = on_resize
+    def on_focus(self) -> None:
+        self.move(0)
+        self.room.detail.facts.refresh()
+
+    on_blur = on_focus
 
     def on_mouse_scroll_up(self) -> None:
         self.scroll_lines(-3)

@@ -16,6 +16,8 @@ from switchboard_tui.workspace.git import Git, GitError, printable
 
 GITLINK = "160000"
 _NO_BYTECODE = ":(exclude,glob)**/__pycache__/**\0"  # unlike most caches, it does not ignore itself
+_PLAIN_INDEX = ("-c", "core.splitIndex=false", "-c", "core.fsmonitor=false")
+_LARGE_INDEX_BYTES = 300_000
 _OUR_IDENTITY = {
     f"GIT_{role}_{part}": value
     for role in ("AUTHOR", "COMMITTER")
@@ -150,7 +152,7 @@ def _look_at_every_file(scratch: Git) -> None:
 def _add_everything(scratch: Git, excluded: tuple[str, ...]) -> None:
     # Exclusion keeps a secret such as .env out of git's object store altogether.
     pathspec = "".join([".\0", _NO_BYTECODE, *(f":(exclude,literal){name}\0" for name in excluded)])
-    options = ("-c", "core.safecrlf=false", "-c", "core.splitIndex=false", "-c", "core.fsmonitor=false")
+    options = ("-c", "core.safecrlf=false", *_PLAIN_INDEX)
     add = (
         *options,
         "add",
@@ -173,6 +175,23 @@ def _add_everything(scratch: Git, excluded: tuple[str, ...]) -> None:
         raise GitError(f"git cannot read the files in {scratch.folder}: {' '.join(errors[:3])}")
 
 
+def settle_index(git: Git) -> None:
+    """Git rereads every file that is as new as the index, which after a checkout may be most of them.
+
+    Refreshing the index ends that, but takes a lock that the agent may need. So we refresh a copy of our own.
+    """
+    index = git.folder / git.run("rev-parse", "--git-path", "index")
+    if index.stat().st_size > _LARGE_INDEX_BYTES:
+        settled = _settled(index)
+        shutil.copy2(index, fresh := settled.with_suffix(".new"))
+        git.using(GIT_INDEX_FILE=str(fresh)).run(*_PLAIN_INDEX, "update-index", "-q", "--refresh")
+        fresh.replace(settled)
+
+
+def _settled(index: Path) -> Path:
+    return index.with_name(f"switchboard-index-{index.stat().st_mtime_ns}")
+
+
 @contextmanager
 def _scratch_index(git: Git, *, copy: bool) -> Iterator[Git]:
     top, index = git.run("rev-parse", "--show-cdup", "--git-path", "index").split("\n", 1)
@@ -181,5 +200,7 @@ def _scratch_index(git: Git, *, copy: bool) -> Iterator[Git]:
     with tempfile.TemporaryDirectory(prefix="switchboard-") as folder:
         scratch = Path(folder, "index")
         if copy and (git.folder / index).exists():
-            shutil.copy2(git.folder / index, scratch)  # with its time, by which git judges what it must reread
+            settled = _settled(git.folder / index)
+            # With its time, by which git judges what it must reread.
+            shutil.copy2(settled if settled.exists() else git.folder / index, scratch)
         yield git.using(GIT_INDEX_FILE=str(scratch))

@@ -231,3 +231,45 @@ def test_read_only_and_plan_first_refuse_a_write(world, model, route):
 def test_peers_names_the_version_that_is_verified(world, model, route):
     peer = next(peer for peer in world.json("peers") if peer["installed"])
     assert (peer["name"], peer["version"], peer["hooks"]) == (route, peer["tested"], True)
+
+
+def test_a_false_claim_is_repaired_in_the_same_conversation_and_lands(world, model, route):
+    read = {"tool": "Read", "input": {"file_path": "cart.py"}} if route == "claude" else {"shell": "true"}
+    model.script = {
+        "": [
+            {"say": "Reference use: check only\n\nAll tests pass."},
+            read,
+            {"write": "cart.py", "content": FIXED},
+            {"say": "Now it is fixed."},
+        ]
+    }
+    record = world.finish("Mend the cart", acceptance=["VERIFY: python3 test_cart.py"], reference="The spec")
+    assert (record.verdict, record.repair_rounds, record.reference_echo) == ("PASS", 1, "repeated")
+    assert "Mend the cart" in told(model, "ZeroDivisionError") and len(world.events(record, "started")) == 1
+    assert bool(world.json("report", record.id)["model_answered"]) == (route == "claude")
+    world.json("land", record.id)
+    assert (world.project / "cart.py").read_text() == FIXED
+
+
+def test_codex_reviews_what_claude_code_wrote(world, model, claude, codex):
+    model.script = {
+        "Review s1": [{"shell": "touch made"}, {"say": "1. notes.md:1 is vague.\n\n2. It has no title."}],
+        "": [{"write": "notes.md", "content": "Some words\n"}, {"say": "Written."}],
+    }
+    record = world.finish("Write the notes", route=claude)
+    reviewer = world.call(m.AwaitOutcome(world.call(m.Review(record.id)).id))
+    assert reviewer.order.route == codex and not made(reviewer, "made")
+    assert "+Some words" in told(model, "Review s1")
+    assert world.show(record).findings.text == "1. notes.md:1 is vague.\n\n2. It has no title."
+
+
+def test_claude_codes_background_command_is_waited_for(world, model, claude):
+    command = "sh wait.sh"
+    world.commit({"wait.sh": 'until test -e "$SCRATCH/gate-go"; do sleep 0.05; done; touch built'})
+    call = {"tool": "Bash", "input": {"command": command, "run_in_background": True}}
+    model.script = {"": [call, {"say": "The build is running."}, {"say": "It is built."}]}
+    record = world.dispatch(acceptance=["VERIFY: test -e built"], allow=[command])
+    world.until(record, lambda now: now.claim and ("background task" in now.activity or now.state == "working"))
+    world.release("go")
+    record = world.call(m.AwaitOutcome(record.id))
+    assert (record.verdict, record.repair_rounds) == ("PASS", 0)
