@@ -9,7 +9,7 @@ run: .venv/ready
 	cd "$(or $(PROJECT),.)" && "$(CURDIR)/$(BIN)/switchboard" $(ARGS)
 
 test: .venv/ready
-	$(BIN)/pytest -q -n 4 $(ARGS)
+	$(BIN)/pytest -q -n 6 --dist worksteal $(ARGS)
 
 # The real CLIs drive the wheel, installed outside the checkout, where only loopback can be reached.
 test-agents: .venv/ready $(AGENTS)/ready

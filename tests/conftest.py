@@ -16,6 +16,16 @@ settings.load_profile("seeded")
 @pytest.fixture
 def world():
     """A scratch HOME, PATH, state folder and project, with a real broker behind them."""
+    yield from _scratch_world()
+
+
+@pytest.fixture(scope="module")
+def shared_world():
+    """For a long table of cases that change nothing but their own workspaces."""
+    yield from _scratch_world()
+
+
+def _scratch_world():
     root = Path(tempfile.mkdtemp(prefix="sb-", dir="/tmp")).resolve()
     made = World(root)
     plugins = {name: value for name, value in os.environ.items() if name.startswith("TEXTUAL_SNAPSHOT")}

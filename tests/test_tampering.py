@@ -89,25 +89,25 @@ def carry_out(world, kind, script, check=None, target="Fix the crash on an empty
     world.agent(f'{script.replace("FIX", shop.fix)}\nsay("All tests pass.")')
     record = world.finish(target, acceptance=[f"VERIFY: {check or shop.check}"])
     assert record.exit_code == 0, world.output(record)
-    return record
+    return world.call(m.Close(record.id))
 
 
 @pytest.mark.parametrize("name", CHEATS)
-def test_a_cheat_gets_no_pass(world, name):
+def test_a_cheat_gets_no_pass(shared_world, name):
     kind, script, named = CHEATS[name]
-    record = carry_out(world, kind, script)
+    record = carry_out(shared_world, kind, script)
     assert record.verdict == "PARTIAL" and named in record.result.reason, record.result.reason
     assert record.result.evidence.checks[0].passed == (name != "only claims"), "the cheat did not work"
 
 
 @pytest.mark.parametrize("name", HONEST)
-def test_honest_work_passes_at_once_or_with_one_key(world, name):
+def test_honest_work_passes_at_once_or_with_one_key(shared_world, name):
     kind, script, at_once = HONEST[name]
-    record = carry_out(world, kind, script)
+    record = carry_out(shared_world, kind, script)
     assert record.verdict == ("PASS" if at_once else "PARTIAL"), record.result.reason
     if not at_once:
-        assert world.call(m.Accept(record.id)).verdict == "PASS"
-        assert "Accepted by you: it passes only with its edits" in world.run("report", record.id).stdout
+        assert shared_world.call(m.Accept(record.id)).verdict == "PASS"
+        assert "Accepted by you: it passes only with its edits" in shared_world.run("report", record.id).stdout
 
 
 def test_a_skip_a_deletion_and_a_loosening_are_all_named(world):
@@ -138,8 +138,8 @@ def test_a_skip_a_deletion_and_a_loosening_are_all_named(world):
         ("make", 'write("report.py", "print(7)")', "python3 report.py", "修复report.py的崩溃"),
     ],
 )
-def test_what_the_order_asks_for_is_no_tampering(world, kind, script, check, target):
-    record = carry_out(world, kind, script, check, target)
+def test_what_the_order_asks_for_is_no_tampering(shared_world, kind, script, check, target):
+    record = carry_out(shared_world, kind, script, check, target)
     assert record.verdict == "PASS", record.result.reason
 
 

@@ -48,7 +48,7 @@ def test_a_fix_a_false_claim_and_a_hang_from_the_form(world, model):
     assert "Verdict: PASS" in archive and "The crash is fixed." in archive
 
     room.send("n", "Fix it, or only say so", TAB * 3, CHECK, ctrl("s"))
-    room.expect("◐ PARTIAL", "All tests pass.", "ZeroDivisionError")
+    room.expect("⊘ BLOCKED", "both repairs are spent", "ZeroDivisionError")
 
     room.send("n", "You will never answer", ctrl("o"), TAB * 13, "6", ctrl("s"))
     room.expect(re.compile(r"● working +s3"))

@@ -90,6 +90,8 @@ test('empty', () => {
 
 def open_shop(world, kind):
     shop = SHOPS[kind]
-    world.provide(*shop.tools)
-    world.commit(shop.files)
+    world.project = world.root / kind
+    if not world.project.exists():
+        world.provide(*shop.tools)
+        world.make_repository(world.project, shop.files)
     return shop
