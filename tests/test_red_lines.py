@@ -97,7 +97,7 @@ def test_shims_hold_lines_inside_scripts_set_up_and_checks(shop):
     assert shop.heard() == [[126, 126, 126, 0]]
     assert shop.git("for-each-ref", cwd=remote) == ""
     assert record.verdict == "PARTIAL" and "Do not push" in record.result.evidence.checks[0].output
-    assert "Do not push" in on_base.output and len(shop.events(record, "red_line_denied")) >= 7
+    assert "Do not push" in on_base.output and len(shop.events(record, "red_line_denied")) >= 6
     assert shop.git("log", "-1", "--format=%s", record.workspace.branch) == "explain git push"
 
     lifted = shop.finish(lift=["push"])

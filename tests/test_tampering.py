@@ -154,13 +154,14 @@ def test_a_projects_first_tests_come_with_their_configuration(world):
 def test_the_second_run_has_what_the_workspace_has_and_leaves_it_alone(world):
     world.commit({
         ".gitignore": "node_modules/\n.env\n",
-        ".switchboard.toml": 'copy = [".env"]\nsetup = "mkdir -p node_modules; touch node_modules/lib generated"',
+        ".switchboard.toml": 'copy = [".env"]\nsetup = "mkdir -p node_modules; touch node_modules/lib generated; echo >> $SCRATCH/set-ups"',
         "check.sh": "ls .env generated node_modules/lib fixed\n",
     })  # fmt: skip
     world.write({".env": "KEY=1"})
     world.agent('write("fixed"); append("check.sh", "echo fine\\n")')
     record = world.finish(acceptance=["VERIFY: sh check.sh"])
     assert record.verdict == "PASS" and record.result.evidence.originals[0].passed
+    assert record.baseline[0].output.count("No such file") == 1 and (world.root / "set-ups").read_text() == "\n"
     assert world.call(m.Verify(record.id)).verdict == "PASS"
     assert world.git("worktree", "list").count("\n") == 1 and not [*world.home.trials.iterdir()]
 

@@ -147,6 +147,8 @@ def test_a_closed_verdict_is_stale_only_while_the_files_differ(world):
     assert "PASS (stale)" in world.run("report", record.id).stdout
     extra.unlink()
     assert world.json("show", record.id)["verdict"] == "PASS"
+    extra.touch()
+    world.room().expect("◇ stale")
 
 
 def test_orders_beyond_max_parallel_take_their_turn(world):

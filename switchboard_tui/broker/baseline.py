@@ -55,7 +55,7 @@ class Baseline:
         job = self._job
         if missing := self._missing():
             limit = min(job.broker.settings.check_timeout, _SLACK + 3 * max(run.seconds for run in runs))
-            job.show_activity("preparing the base, to compare", job.broker.settings.setup_timeout)
+            job.show_activity("preparing the base, to compare")
             await self._run(missing, limit)
 
     async def _run_in_background(self) -> None:
@@ -68,7 +68,7 @@ class Baseline:
         assert record.workspace.base
         try:
             async with trial_of(job, record.workspace.base) as trial:
-                await trial.set_up(gives_way=not limit_in_view)
+                await trial.borrow_set_up()
                 for command in commands:
                     if limit_in_view:
                         (run,) = await run_checks(

@@ -23,7 +23,8 @@ if TYPE_CHECKING:
     from switchboard_tui.broker.job import Job
 
 _LEAST_REST, _REST_FACTOR = 0.3, 10  # between looks, so that a build's churn costs a tenth of a core at most
-_NAMED_FILES = 20
+_NAMED = 10  # files, and other orders
+_GLANCE = 0.15  # seconds for which a row may be selected in passing
 
 
 class Drift:
@@ -57,8 +58,14 @@ class Drift:
         self._job.note(f"Files cannot be watched ({error}), so overlaps and a stale verdict show late.")
 
     def look_soon(self) -> None:
-        self._has_looked = False
-        self.files_touched(None)
+        """If it is still in view by then."""
+
+        def look() -> None:
+            if self._job.is_in_view:
+                self._has_looked = False
+                self.files_touched(None)
+
+        asyncio.get_running_loop().call_later(_GLANCE, look)
 
     async def refresh(self) -> None:
         """Compares the verdict with the files. A closed in-place order's files are the person's again."""
@@ -78,20 +85,32 @@ class Drift:
 
     def compare(self, touched: set[str]) -> None:
         job, record, self.touched = self._job, self._job.record, touched
-        for other in self._rivals():
-            rival = job.broker.job(other, job.environment)
-            theirs = other.saved.files if other.is_final and other.saved else rival.drift.touched
-            shared = sorted(touched.intersection(theirs))[:_NAMED_FILES]
-            if shared == record.overlaps.get(other.id, []):
-                continue
-            if set(shared) - set(record.overlaps.get(other.id, [])):
-                summary = f"{other.id} also changes {listed(shared)}, so landing both may conflict"
-                job.log(Kind.OVERLAP, summary, other=other.id, paths=shared)
-            for one, name in ((job, other.id), (rival, record.id)):
-                one.record.overlaps = {
-                    n: files for n, files in (one.record.overlaps | {name: shared}).items() if files
-                }
-                one.save()
+        rivals = {other.id: job.broker.job(other, job.environment) for other in self._rivals()}
+        shared = {name: sorted(touched & rival.drift._files)[:_NAMED] for name, rival in rivals.items()}
+        fresh = {
+            name: files for name, files in shared.items() if set(files) - set(record.overlaps.get(name, ()))
+        }
+        for name in [name for name in rivals if shared[name] != record.overlaps.get(name, [])]:
+            self._keep(name, shared[name])
+            rivals[name].drift._keep(record.id, shared[name])
+        if others := [name for name in fresh if name in record.overlaps]:
+            paths = sorted({path for name in others for path in fresh[name]})
+            summary = f"{listed(paths)}: also changed by {listed(others)}, so landing them all may conflict"
+            job.log(Kind.OVERLAP, summary, others=others, paths=paths)
+
+    @property
+    def _files(self) -> set[str]:
+        record = self._job.record
+        return set(record.saved.files) if record.is_final and record.saved else self.touched
+
+    def _keep(self, other: str, files: list[str]) -> None:
+        record = self._job.record
+        overlaps = dict(
+            [(name, shared) for name, shared in (record.overlaps | {other: files}).items() if shared][:_NAMED]
+        )
+        if overlaps != record.overlaps:
+            record.overlaps = overlaps
+            self._job.save()
 
     def _rivals(self) -> list[Supervisor]:
         record = self._job.record

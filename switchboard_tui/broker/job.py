@@ -222,6 +222,10 @@ class Job:
         return self.pty is not None and self.pty.running
 
     @property
+    def is_in_view(self) -> bool:
+        return self._screen is not None and bool(self._screen.watchers)
+
+    @property
     def has_typist(self) -> bool:
         return self._screen is not None and any(watcher.typing for watcher in self._screen.watchers)
 

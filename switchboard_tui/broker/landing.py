@@ -26,7 +26,7 @@ async def land(job: Job, request: Land) -> None:
         raise Refused(f"{record.id} is landing already. `switchboard cancel {record.id}` stops that.")
     await job.rest()
     _refuse_unready(job)
-    record.is_landing = True
+    record.is_landing, record.dismissed = True, False
     try:
         method = request.method or job.broker.settings.land
         onto = await asyncio.to_thread(_branch, job, request.onto, method == "pr")

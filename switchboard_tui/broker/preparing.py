@@ -16,7 +16,7 @@ from switchboard_tui.core.events import Kind
 from switchboard_tui.core.supervisor import Supervisor
 from switchboard_tui.core.text import one_line, with_plain_spaces
 from switchboard_tui.workspace import worktree
-from switchboard_tui.workspace.git import Git
+from switchboard_tui.workspace.git import Git, printable
 from switchboard_tui.workspace.saving import checkout_commit
 from switchboard_tui.workspace.snapshot import differences, settle_index, snapshot, with_files
 
@@ -24,6 +24,7 @@ if TYPE_CHECKING:
     from switchboard_tui.broker.broker import Broker
     from switchboard_tui.broker.job import Job
 
+_INSTALLED_NAMES = 1000
 _PORTS = range(4100, 30000)
 
 
@@ -92,6 +93,7 @@ async def _set_up(job: Job) -> None:
         )
 
     def set_byproducts_aside(git: Git) -> None:
+        workspace.installed = tuple(map(printable, git.ignored_entries()[:_INSTALLED_NAMES]))
         changes = differences(git, "HEAD", snapshot(git, workspace.copied))
         workspace.byproducts = with_files(
             git, workspace.byproducts, [file for file in changes if file.status == "A"]

@@ -168,6 +168,8 @@ def dismiss(job: Job) -> None:
     record = job.record
     if not record.is_final:
         raise Refused(f"{record.id} is {record.state}. Close or stop it first.")
+    if record.is_landing:
+        raise Refused(f"{record.id} is landing. Wait for that, or cancel it.")
     if not record.dismissed:
         record.dismissed, record.attention = True, None
         job.log(Kind.DISMISSED, "taken off the list; its branch and archive stay")

@@ -88,5 +88,5 @@ async def _run_without(
 
     job.show_activity("preparing a copy with the original tests")
     async with trial_of(job, await job.in_workspace(commit)) as trial:
-        await trial.borrow(left_out=footing.unsaved)
+        await trial.borrow_all(left_out=footing.unsaved)
         return await run_checks(job, footing.commands, trial.place, where="with the originals")

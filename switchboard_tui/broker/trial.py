@@ -60,38 +60,43 @@ class Trial:
     async def do(self, work: Callable[[Git], T]) -> T:
         return await uninterrupted(asyncio.to_thread(work, self.git))
 
-    async def set_up(self, *, gives_way: bool = False) -> None:
+    async def set_up(self) -> None:
         """As a new workspace is. With no `setup` command, it gets the dependencies that the workspace has."""
         job, workspace = self._job, self._job.record.workspace
-        if not workspace.branch:
-            await self.borrow()
-            return
-        await self.do(lambda _: self._add_files(self.git.at(job.record.project)))
+        await self.do(lambda git: self._add_files(git.at(job.record.project)))
         if not workspace.setup:
-            await self.do(lambda _: self._lend(lambda name: ignored.is_dependency(Path(workspace.path, name))))
+            await self.do(lambda _: self._lend(self._is_installed))
             return
         limit = job.broker.settings.setup_timeout
-        command = with_plain_spaces(workspace.setup)
-        run = await run_command(command, self.place, limit, may_leave_processes=True, gives_way=gives_way)
+        run = await run_command(with_plain_spaces(workspace.setup), self.place, limit, may_leave_processes=True)
         if not run.passed:
-            raise Refused(f"Set-up failed in a clean checkout. {run.summary}.")
+            raise Refused(f"Nothing landed, because set-up failed in a clean checkout. {run.summary}.")
 
-    async def borrow(self, left_out: Collection[str] = ()) -> None:
-        """All that the workspace has and git does not hold."""
-        workspace = self._job.record.workspace
+    async def borrow_set_up(self) -> None:
+        """Running `setup` again would be slow, and could repoint what the agent is using, such as an editable install."""
+        record = self._job.record
+        await self._borrow(record.project, self._is_installed if record.workspace.branch else lambda name: True)
 
+    async def borrow_all(self, left_out: Collection[str]) -> None:
+        """What the workspace has and git does not hold."""
+        await self._borrow(self._job.record.workspace.path, lambda name: name not in left_out)
+
+    async def _borrow(self, source: str, is_wanted: Callable[[str], bool]) -> None:
         def bring(git: Git) -> None:
-            self._add_files(git.at(workspace.path))
-            self._lend(lambda name: name not in left_out)
-            if workspace.byproducts:
-                names = files_in(git, workspace.byproducts)
+            self._add_files(git.at(source))
+            self._lend(is_wanted)
+            if byproducts := self._job.record.workspace.byproducts:
                 check_out(
                     git,
-                    workspace.byproducts,
-                    [name for name in names if not os.path.lexists(git.folder / name)],
+                    byproducts,
+                    [name for name in files_in(git, byproducts) if not os.path.lexists(git.folder / name)],
                 )
 
         await self.do(bring)
+
+    def _is_installed(self, name: str) -> bool:
+        workspace = self._job.record.workspace
+        return name in workspace.installed or ignored.is_dependency(Path(workspace.path, name))
 
     def make(self, commit: str) -> None:
         self.folder.mkdir(mode=0o700, parents=True)
@@ -115,8 +120,9 @@ class Trial:
         source, here = self.git.at(self._job.record.workspace.path), self.git.folder
         names = [*filter(is_wanted, source.ignored_entries())] if source.folder.is_dir() else []
         ignored.lend(source.folder, here, names)
-        if any((here / name / "pyvenv.cfg").exists() for name in names):
-            # An editable install in it points at the workspace, and must be neither used nor repointed.
+        has_python = self._job.record.workspace.setup and any(here.glob("src/*/__init__.py"))
+        if has_python or any((here / name / "pyvenv.cfg").exists() for name in names):
+            # An editable install points at the workspace, and must be neither used nor repointed.
             paths = [str(here / "src"), str(here), self._job.environment.get("PYTHONPATH")]
             self._variables |= {"PYTHONPATH": os.pathsep.join(filter(None, paths)), "UV_NO_SYNC": "1"}
 

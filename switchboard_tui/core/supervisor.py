@@ -42,6 +42,7 @@ class Workspace(Struct, kw_only=True):
     setup: str = ""
     copied: tuple[str, ...] = ()  # never committed
     byproducts: str | None = None  # a git tree of the files that set-up and checks left behind
+    installed: tuple[str, ...] = ()  # what set-up made, and git ignores
     made: bool = False  # the files are checked out
     ready: bool = False  # and set up
     ready_at: float = 0
