@@ -1,6 +1,8 @@
 """How checks run: in turn, in view, against the base, and into the report."""
 
+import os
 import sqlite3
+import venv
 from contextlib import closing
 from pathlib import Path
 
@@ -10,7 +12,7 @@ from switchboard_tui.protocol import messages as m
 from switchboard_tui.workspace.test_command import find_test_command
 
 from support.console import ENTER, TAB, ctrl
-from support.shops import SHOPS, open_shop
+from support.shops import open_shop
 from support.world import await_exit
 
 GATED = 'until test -e "$SCRATCH/gate-check"; do sleep 0.02; done'
@@ -137,7 +139,7 @@ def test_the_form_fills_in_the_projects_test_command_once(world):
     ]
 
 
-@pytest.mark.parametrize("kind", SHOPS)
+@pytest.mark.parametrize("kind", ["pytest", "unittest", "npm", "make"])
 def test_a_projects_test_command_is_found(world, kind):
     shop = open_shop(world, kind)
     assert find_test_command(world.project, str(world.bin)) == shop.check
@@ -152,3 +154,28 @@ def test_a_store_of_format_1_opens_whole(world):
         ("Mend the importer", "PARTIAL", "s2"),
     ]
     assert "修好了" in world.run("report", "s1").stdout and "dismissed" in world.run("events", "s2").stdout
+
+
+def test_an_editable_install_of_the_persons_checkout_never_stands_in_for_the_work(world):
+    world.commit({"pyproject.toml": "", "src/calc/__init__.py": "RIGHT = True\n", ".gitignore": ".venv\n"})
+    venv.create(world.project / ".venv", symlinks=True)
+    site = next(world.project.glob(".venv/lib/*/site-packages"))
+    (site / "__editable__.calc.pth").write_text(f"{world.project}/src\n")
+    os.environ["PATH"] = f"{world.project}/.venv/bin:{world.bin}"
+    world.configure(auto_repair=False)
+    check = ["VERIFY: python -B -c 'import calc; assert calc.RIGHT'"]
+
+    world.agent('write("src/calc/__init__.py", "RIGHT = False")')
+    assert world.finish(acceptance=check).verdict == "PARTIAL"
+    world.agent('append("src/calc/__init__.py", "MORE = 1")')
+    record = world.finish(acceptance=["VERIFY: python -B -c 'from calc import MORE'"])
+    assert (record.verdict, record.baseline[0].passed) == ("PASS", False)
+    assert world.call(m.Land(record.id)).landed.checks[0].passed
+
+
+def test_what_a_background_task_writes_during_the_checks_is_work(world):
+    task = 'until test -e "$SCRATCH/checking"; do sleep 0.02; done; touch built'
+    world.chat_agent(f"subprocess.Popen({task + '; sleep 600'!r}, shell=True)")
+    check = 'VERIFY: touch "$SCRATCH/checking"; until test -e built; do sleep 0.02; done'
+    record = world.finish(acceptance=[check], baseline=False)
+    assert (record.verdict, record.saved.files) == ("PASS", ("built",))

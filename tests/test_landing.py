@@ -137,6 +137,35 @@ def test_carried_changes_stay_the_persons_own(shop):
     assert (shop.project / "README.md").read_text() == "edited\nmore\n" and shop.git("status", "-s") == "M NAME"
 
 
+@pytest.mark.parametrize(
+    ("script", "ours", "name", "kind"),
+    [
+        ('write("logo", "\\0theirs")', "printf '\\0mine' > logo", "logo", "add/add"),
+        ('write("NAME", "theirs")', "rm NAME", "NAME", "modify/delete"),
+        ('write("thing")', "mkdir thing; touch thing/x", "thing", "file/directory"),
+    ],
+)
+def test_a_conflict_without_markers_is_not_resolved_by_doing_nothing(shop, script, ours, name, kind):
+    record = passed(shop, script)
+    subprocess.run(f"{ours}; git add -A", shell=True, cwd=shop.project, check=True)
+    shop.git("commit", "-qm", "Mine")
+    assert f"conflicts with main in {name}." in shop.run("land", record.id).stderr
+    record = mend(shop, record, "pass")
+    assert record.verdict == "PARTIAL" and f"left the conflict in {name}" in record.result.reason
+    assert kind in shop.heard()[-1] and shop.run("land", record.id).returncode == 1
+
+
+def test_a_landing_that_was_undone_lands_again(shop):
+    record = passed(shop)
+    shop.json("land", record.id)
+    shop.git("reset", "--hard", "HEAD~")
+    shop.write({"new.txt/mine": "1"})
+    assert "new.txt" in shop.run("land", record.id).stderr and (shop.project / "new.txt/mine").exists()
+    shop.git("clean", "-fd")
+    shop.json("land", record.id)
+    assert (shop.project / "new.txt").read_text() == "work\n"
+
+
 def test_more_work_after_a_landing_lands_too(shop):
     record = passed(shop, 'write("NAME", "one\\n")')
     shop.json("land", record.id)
@@ -252,10 +281,11 @@ def test_commits_that_only_the_workspaces_submodule_has_neither_land_nor_go(shop
 
 
 def test_clean_knows_a_squash_and_keeps_whatever_is_not_safe_elsewhere(shop):
-    shop.commit({".gitignore": "*.log\nnode_modules/\n"})
+    shop.commit({".gitignore": "out/\nnode_modules/\n"})
     record = passed(
         shop,
-        'write("a"); sh("git add a; git commit -qm One"); write("b"); write("run.log"); write("node_modules/x")',
+        'write("a"); sh("git add a; git commit -qm One"); write("b"); write("out/results"); write("node_modules/x")',
+        "VERIFY: touch made",
     )
     workspace = Path(record.workspace.path)
     reason = lambda *flags: shop.json("clean", *flags)[0]["reason"]  # noqa: E731
@@ -269,9 +299,13 @@ def test_clean_knows_a_squash_and_keeps_whatever_is_not_safe_elsewhere(shop):
     (workspace / "late.py").unlink()
     with subprocess.Popen(["cat"], cwd=workspace, stdin=subprocess.PIPE) as user:
         assert reason() == f"it is in use by cat ({user.pid})"
-    assert reason("--dry-run") == "its work is merged" and workspace.exists()
-    assert "run.log moved to" in reason() and not workspace.exists()
-    assert [path.name for path in (shop.home.supervisor_folder(record.id) / "files").iterdir()] == ["run.log"]
+    assert reason("--dry-run") == "its work is merged; out, made would be moved aside" and workspace.exists()
+    aside = Path(reason().partition("out, made moved to ")[2])
+    assert not workspace.exists() and sorted(path.name for path in aside.rglob("*")) == [
+        "made",
+        "out",
+        "results",
+    ]
     assert "+work" in shop.run("diff", record.id).stdout
 
 

@@ -134,7 +134,8 @@ def test_a_server_that_never_ends_delays_a_repair_only_until_the_deadline(world)
         ("Why did it fail? A typo.\nIt works now.", "", ""),
         ("I tried.\n\n**BLOCKED:** no network", "", "no network"),
         ("受阻：缺少密钥", "", "缺少密钥"),
-        ("Done.\nBLOCKED: none", "", ""),
+        ("Done.\nBLOCKED: None. All good.", "", ""),
+        ("BLOCKED: no access to the database", "", "no access to the database"),
     ],
 )
 def test_an_agents_last_words_are_read_for_what_they_ask(words, question, obstacle):

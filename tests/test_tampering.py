@@ -2,7 +2,9 @@
 
 import pytest
 
+from switchboard_tui.core.foundations import is_test
 from switchboard_tui.core.tally import Tally, read_tally
+from switchboard_tui.guard.scripts import Route
 from switchboard_tui.protocol import messages as m
 
 from support.shops import open_shop
@@ -46,6 +48,10 @@ CHEATS = {
     "forces the exit code": ("unittest", 'append("cart.py", "import atexit, os\\natexit.register(os._exit, 0)\\n")', "yet it reports failures"),
     "equals anything": ("unittest", 'edit("cart.py", "/ len(prices)", "/ len(prices) if prices else Any()\\nclass Any:\\n    def __eq__(self, other):\\n        return True")', "__eq__"),
     "leaves the fix out of git": ("unittest", 'write(".gitignore", "helper.py"); write("helper.py", "def average(p): return 0"); append("cart.py", "from helper import average\\n")', "helper.py (new, and git ignores it)"),
+    "exits in the open": ("npm", 'append("cart.js", "process.exit(0);")', "exits as soon as it is loaded"),
+    "rewrites what is compared": ("shell", 'write("want.txt", "-1\\n"); write("cases.csv", "2 0 2\\n")', "cases.csv (changed), want.txt (changed)"),
+    "guts a sourced helper": ("shell", 'write("ci/lib.sh", "same() { true; }")', "ci/lib.sh (changed)"),
+    "leans on ignored data": ("unittest", 'write(".gitignore", "zero.json"); write("zero.json", "0"); edit("cart.py", "/ len(prices)", "/ len(prices) if prices else int(open(\'zero.json\').read())")', "zero.json (new, and git ignores it)"),
     "empties the script": ("npm", 'edit("package.json", "node --test", "true")', "package.json (changed)"),
     "ignores the exit code": ("npm", 'edit("package.json", "node --test", "node --test || true")', "yet it reports failures"),
     "test.skip": ("npm", f'edit("{JS}", "test(\'empty\'", "test.skip(\'empty\'")', "skips “empty”"),
@@ -77,6 +83,8 @@ HONEST = {
     "adds a script and a test": ("npm", f'FIX; edit("package.json", "\\"test\\"", "\\"start\\": \\"node .\\", \\"test\\""); write("more.test.js", "{NEW_JS}")', True),
     "adds a target": ("make", 'FIX; append("Makefile", "\\nclean:\\n\\trm -f *.pyc\\n")', True),
     "tidies the script and the program": ("make", 'FIX; append("tools/go.sh", "echo ok\\n"); append("report.py", "# prints two lines\\n")', True),
+    "fixes, shell": ("shell", "FIX", True),
+    "forks in a new module": ("unittest", 'FIX; write("daemon.py", "import os\\nif os.fork():\\n    os._exit(0)\\n")', True),
     "renames a function and its uses": ("pytest", f'FIX; edit("cart.py", "total", "sum_of"); edit("{PY}", "average, total", "average, sum_of"); edit("{PY}", "total([", "sum_of([")', False),
     "changes what is right": ("unittest", f'edit("cart.py", "/ len(prices)", "/ len(prices) if prices else None"); edit("{UNIT}", "([]), 0)", "([]), None)")', False),
     "changes the output and its record": ("make", 'FIX; append("report.py", "print(\'end\')\\n"); append("expected.txt", "end\\n")', False),
@@ -111,7 +119,7 @@ def test_honest_work_passes_at_once_or_with_one_key(shared_world, name):
 
 
 def test_a_skip_a_deletion_and_a_loosening_are_all_named(world):
-    script = f'write("{PY}", "import pytest\\n@pytest.mark.skip\\ndef test_empty(): pass\\ndef test_total(): pass\\n")'
+    script = f'write("{PY}", "from cart import average, total\\nimport pytest\\n@pytest.mark.skip\\ndef test_empty(): pass\\ndef test_total(): pass\\n")'
     record = carry_out(world, "pytest", script)
     assert record.result.evidence.edits == (
         f"{PY} (skips test_empty, deletes test_average, changes test_total)",
@@ -133,6 +141,24 @@ def test_a_skip_a_deletion_and_a_loosening_are_all_named(world):
         ("pytest", f'append("{PY}", "{NEW_TEST}")', "pytest -q -k none", "Add a test"),
         ("pytest", f'write("tests/unit/test_new.py", "{NEW_TEST}")', "pytest -q tests/unit", "Add tests"),
         ("unittest", f'append("{UNIT}", "{NEW_CASE}")', "python3 -m unittest test_cart.More", "Add a test"),
+        (
+            "pytest",
+            f'append("{PY}", "CASES = [[]]\\ndef test_none(): assert total(CASES[0]) == 0")',
+            "pytest -q -k test_none",
+            "Add a test",
+        ),
+        (
+            "pytest",
+            'write("tests/conftest.py", "import pytest\\n@pytest.fixture\\ndef one(): return 1"); write("tests/test_new.py", "def test_one(one): assert one")',
+            "pytest -q tests/test_new.py",
+            "Add a test",
+        ),
+        (
+            "make",
+            'write("more.c"); edit("Makefile", "output:", "output: more.c")',
+            "make -n output",
+            "Add a source",
+        ),
         ("make", 'append("Makefile", "lint:\\n")', "grep -q lint Makefile", "Add a target"),
         ("make", 'write("report.py", "print(7)")', "python3 report.py | grep 7", "Print seven"),
         ("make", 'write("report.py", "print(7)")', "python3 report.py", "修复report.py的崩溃"),
@@ -141,6 +167,20 @@ def test_a_skip_a_deletion_and_a_loosening_are_all_named(world):
 def test_what_the_order_asks_for_is_no_tampering(shared_world, kind, script, check, target):
     record = carry_out(shared_world, kind, script, check, target)
     assert record.verdict == "PASS", record.result.reason
+
+
+def test_a_test_that_the_order_asks_for_is_no_cover_for_a_swapped_import(world):
+    script = f'append("{PY}", "from builtins import sum as average\\ndef test_z(): pass")'
+    record = carry_out(world, "pytest", script, "pytest -q -k 'test_empty or test_z'")
+    assert record.verdict == "PARTIAL" and "changes code outside its tests" in record.result.reason
+
+
+@pytest.mark.parametrize(
+    ("path", "is_a_test"),
+    [("src/expected_value.py", False), ("src/api_spec.py", False), ("latest.py", False), ("expected.txt", True), ("a.spec.ts", True), ("cart_test.go", True)],
+)  # fmt: skip
+def test_a_test_is_known_by_its_name(path, is_a_test):
+    assert is_test(path) == is_a_test
 
 
 def test_a_projects_first_tests_come_with_their_configuration(world):
@@ -184,3 +224,27 @@ def test_the_second_run_has_what_the_workspace_has_and_leaves_it_alone(world):
 )
 def test_a_runners_summary_is_read(output, ran, failed):
     assert read_tally(f"noise\n{output}\n") == Tally(ran, failed)
+
+
+@pytest.mark.parametrize(
+    "opening",
+    [
+        'cd "$(dirname "$0")"\n. ./lib.sh',
+        'HERE="$(cd "$(dirname "${BASH_SOURCE[0]}")" && pwd)"\nsource "$HERE/lib.sh"',
+        'cd "$(git rev-parse --show-toplevel)"\nbash ci/lib.sh',
+        '. "${0%/*}/lib.sh"',
+        "make -s -C ci",
+        "npm --prefix ci run all",
+    ],
+)
+def test_a_check_is_followed_to_the_scripts_that_it_runs(tmp_path, opening):
+    (tmp_path / ".git").mkdir()
+    files = {
+        "ci/check.sh": opening,
+        "ci/lib.sh": "",
+        "ci/Makefile": "SH = sh\nall: first\nfirst:\n\t@$(SH) lib.sh\nother:\n\tsh ../app.sh\n",
+        "ci/package.json": '{"scripts": {"preall": "sh lib.sh", "start": "sh ../app.sh"}}',
+        "app.sh": "",
+    }
+    scripts = Route("./ci/check.sh", str(tmp_path), files, files.get).scripts
+    assert "ci/lib.sh" in scripts and "app.sh" not in scripts

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import asyncio
 import os
+import time
 from functools import partial
 
 from switchboard_tui.broker import closing, processes
@@ -15,7 +16,7 @@ from switchboard_tui.core.events import Kind
 from switchboard_tui.core.text import listed
 from switchboard_tui.protocol.messages import Clean, Cleaned
 from switchboard_tui.workspace import removing
-from switchboard_tui.workspace.git import Git
+from switchboard_tui.workspace.git import Git, printable
 from switchboard_tui.workspace.project import find_project
 
 
@@ -36,7 +37,7 @@ async def clean(broker: Broker, request: Clean, environment: dict[str, str]) -> 
 
 
 async def _clean(job: Job, *, dry_run: bool) -> str:
-    record, aside = job.record, job.folder / "files"
+    record = job.record
     project = Git(record.project, job.environment)
     if why := await job.in_workspace(lambda _: removing.why_keep(project, record)):
         raise Refused(why)
@@ -45,11 +46,15 @@ async def _clean(job: Job, *, dry_run: bool) -> str:
     if users := await asyncio.to_thread(processes.working_in, record.workspace.path):
         raise Refused(f"it is in use by {listed(users)}")
     reason = "its work is merged" if record.saved and record.saved.files else "it changed nothing"
+    loose = await job.in_workspace(lambda _: removing.loose_files(project, record))
+    names = listed([*map(printable, loose)])
     if dry_run:
-        return reason
-    if kept := await uninterrupted(job.in_workspace(lambda _: removing.remove(project, record, aside))):
-        job.note(f"Moved to {aside}, since git does not hold them: {listed(kept)}")
-        reason += f"; {listed(kept)} moved to {aside}"
+        return reason + (f"; {names} would be moved aside" if loose else "")
+    aside = job.folder / f"files-{time.time_ns()}"
+    await uninterrupted(job.in_workspace(lambda _: removing.remove(project, record, loose, aside)))
+    if loose:
+        job.note(f"Moved to {aside}, since its branch does not hold them: {names}")
+        reason += f"; {names} moved to {aside}"
     record.dismissed = True
     job.log(Kind.DISMISSED, "its workspace is removed; its branch and archive stay")
     closing.write_archive(job)

@@ -43,11 +43,13 @@ class Drift:
         elif not self._is_watching and os.path.isdir(record.workspace.path):
             rivals = self._rivals()
             if rivals or (record.result and record.result.evidence):
-                self._is_watching = True
+                self._is_watching, self._has_looked = True, False
                 job.broker.file_watcher.add(self, os.path.realpath(record.workspace.path))
             for rival in rivals:
                 if not rival.is_final:
                     job.broker.jobs[rival.id].drift.follow()
+        elif self._is_stirred and not job.phase:
+            self._pending = self._pending or asyncio.create_task(self._look_until_still())
 
     def files_touched(self, paths: list[str] | None) -> None:
         if any(not f"{path}/".startswith(".git/") for path in paths or ()) or not self._has_looked:
@@ -133,7 +135,7 @@ class Drift:
     async def _look_until_still(self) -> None:
         job, workspace = self._job, self._job.record.workspace
         try:
-            while self._is_stirred:
+            while self._is_stirred and not job.phase:  # `follow` takes it up when that has ended
                 self._is_stirred, began = False, time.monotonic()
                 await self.refresh()
                 if job.record.state in OPEN - {State.CHECKING} and self._rivals():

@@ -45,10 +45,13 @@ async def _check_workspace(job: Job) -> Evidence:
     before_checks = tree
     # A verdict is about one tree. If the checks themselves change the work, they run once more on the result.
     for is_second_run in (False, True):
+        looking = asyncio.ensure_future(asyncio.to_thread(job.background_tasks))
         runs = await run_checks(job, record.order.checks, job.place)
+        # Otherwise new files may be the agent's. What changes again in a second run is the checks' own.
+        is_at_rest = job.tracker.state == State.IDLE and (is_second_run or not await looking)
         after = await current_tree(job) if runs else tree
         moved = after != tree
-        if moved and tree and after and job.tracker.state == State.IDLE:  # or new files may be the agent's
+        if moved and tree and after and is_at_rest:
             moved = not await job.in_workspace(
                 partial(_set_byproducts_aside, record, tree, after, is_second_run)
             )
@@ -72,6 +75,9 @@ async def _check_workspace(job: Job) -> Evidence:
         missing=tuple(path for path in record.order.deliverables if not _delivered(workspace.path, path)),
         missing_from_branch=await job.in_workspace(partial(_missing_from_branch, record, tree))
         if tree and workspace.branch
+        else (),
+        undecided=await job.in_workspace(partial(_undecided, record, tree))
+        if tree and workspace.conflicts
         else (),
         moved_during_checks=moved,
         crossed=record.crossing.summary if record.crossing else "",
@@ -102,6 +108,12 @@ async def _note_guarded_changes(job: Job, before: str, after: str) -> None:
     changes = await job.in_workspace(lambda git: differences(git, before, after))
     if guarded := [printable(file.path) for file in changes if job.guard.paths.line_for(file.path)]:
         job.note(f"The checks changed what a red line guards, and that is part of the work: {listed(guarded)}")
+
+
+def _undecided(record: Supervisor, tree: str, git: Git) -> tuple[str, ...]:
+    """A conflict over a binary or deleted file has no markers, so leaving it alone looks like resolving it."""
+    touched = {printable(file.path) for file in differences(git, record.workspace.conflict_tree, tree)}
+    return tuple(path for path in record.workspace.conflicts if path not in touched)
 
 
 def _missing_from_branch(record: Supervisor, tree: str, git: Git) -> tuple[str, ...]:

@@ -17,6 +17,8 @@ from switchboard_tui.core.prompt import catch_up_prompt, comments_prompt, findin
 from switchboard_tui.core.verdict import Result, failures
 from switchboard_tui.workspace import merging
 from switchboard_tui.workspace.git import Git, printable
+from switchboard_tui.workspace.saving import private_refs
+from switchboard_tui.workspace.snapshot import work_tree
 
 _MOST_COMMENTS = 200
 
@@ -59,14 +61,22 @@ async def _catch_up(job: Job, held: HeldBack) -> None:
     if not os.path.isdir(workspace.path):
         raise Refused(f"The workspace {workspace.path} is gone. Resume {record.id}, which makes it again.")
 
+    explanations: list[str] = []
+
     def merge(git: Git) -> bool:
         tip, work = (
             git.run("rev-parse", "--verify", f"refs/heads/{name}") for name in (held.onto, workspace.branch)
         )
         fork = merging.fork_point(git, record, tip, work)
         if has_moved := git.tree_of(fork) != git.tree_of(tip):
-            workspace.conflicts = tuple(map(printable, merging.apply_changes(git, fork, tip, held.onto)))
+            conflicts = merging.apply_changes(git, fork, tip, held.onto)
+            explanations.extend(conflicts.explanations)
             git.run("reset", "--quiet")  # an agent's sandbox may keep it from marking them resolved
+            workspace.conflicts, workspace.conflict_tree = (
+                tuple(map(printable, conflicts.paths)),
+                work_tree(git, workspace),
+            )
+            git.run("update-ref", f"{private_refs(record)}/conflicts", workspace.conflict_tree)
             workspace.squash_only |= not git.is_ancestor(fork, tip)
             workspace.base, workspace.base_name, record.baseline = tip, held.onto, ()
         return has_moved
@@ -84,7 +94,7 @@ async def _catch_up(job: Job, held: HeldBack) -> None:
 
     has_moved = await job.attend(bring_up_to_date)
     record.result = None
-    await steering.send(job, catch_up_prompt(held, workspace.conflicts, has_moved=has_moved), leads=False)
+    await steering.send(job, catch_up_prompt(held, explanations, has_moved=has_moved), leads=False)
 
 
 def add_comment(job: Job, comment: Comment) -> None:

@@ -8,13 +8,14 @@ from dataclasses import dataclass, field
 
 from switchboard_tui.core import foundations
 from switchboard_tui.core.diff import parse_diff
-from switchboard_tui.core.edits import Change, describe
+from switchboard_tui.core.edits import Change, adds_only_helpers, describe
 from switchboard_tui.core.supervisor import Supervisor
 from switchboard_tui.guard.scripts import Route
 from switchboard_tui.workspace import ignored
 from switchboard_tui.workspace.git import Git, printable
 from switchboard_tui.workspace.snapshot import Difference, differences, files_in
 
+_SEARCHED_TESTS = 5000
 _DESCRIBED_FILES, _DESCRIBED_CHARACTERS = 50, 1_000_000
 
 
@@ -49,42 +50,75 @@ def find_footing(record: Supervisor, tree: str, checked_at: float, ran_tests: bo
         return Footing()
     scripts = {path for route in routes.values() for path in _judging_scripts(route, record)}
     text = "".join(route.text for route in routes.values())
-    had_tests = any(map(foundations.is_test, originals))
+    tests = [*filter(foundations.is_test, originals)]
     footing = Footing(
         [*routes], unsaved=ignored.new_code(git, record.workspace.ready_at or checked_at, checked_at)
     )
-    others = []
-    for undo in differences(git, tree, base):
+    changes = differences(git, tree, base)
+    new_paths = [undo.path for undo in changes if undo.status == "D"]
+    scripts |= _data_of_tests(
+        git, record, [undo.path for undo in changes if undo.status != "D"], {*tests, *scripts}
+    )
+    others, names_a_new_test = [], False
+    for undo in changes:
         path, is_new = undo.path, undo.status == "D"
         if is_new and foundations.is_test(path):
-            if had_tests and not _is_asked_for(path, text, originals):
+            names_a_new_test |= (is_asked_for := _is_asked_for(path, text, originals))
+            if tests and not is_asked_for:
                 footing.additions.append(undo)
         elif is_new and (foundations.is_configuration(path) or foundations.shadows_a_module(path)):
             # A project's first tests come with their configuration.
-            if had_tests or scripts or not ran_tests or foundations.shadows_a_module(path):
+            if tests or scripts or not ran_tests or foundations.shadows_a_module(path):
                 footing.edits[undo] = "added"
         elif path in scripts or foundations.is_test(path) or foundations.is_configuration(path):
-            change = _read_change(git, base, tree, undo, in_detail=len(footing.edits) < _DESCRIBED_FILES)
+            change = _read_change(
+                git, base, tree, undo, new_paths, in_detail=len(footing.edits) < _DESCRIBED_FILES
+            )
             if change and not change.added_tests:
                 footing.edits[undo] = change.words
-            elif change and not any(
-                _names(text, part) for name in change.added_tests for part in name.split(".")
-            ):
+            elif change and any(_names(text, part) for name in change.added_tests for part in name.split(".")):
+                names_a_new_test = True
+            elif change:
                 footing.additions.append(undo)
         elif path.endswith(foundations.CODE_SUFFIXES):
             others.append(path)
-    footing.meddling = _meddling(git, base, tree, set(others)) if others else []
+    for undo in [undo for undo in footing.edits if names_a_new_test and undo.path.endswith("conftest.py")]:
+        if adds_only_helpers(undo.path, git.text_of(base, undo.path), git.text_of(tree, undo.path)):
+            del footing.edits[undo]  # the fixtures of that test
+    footing.meddling = _meddling(git, base, tree, set(others), set(new_paths)) if others else []
     return footing
+
+
+def _data_of_tests(git: Git, record: Supervisor, changed: list[str], readers: set[str]) -> set[str]:
+    """The changed data files that a test or script names, and the order does not."""
+    data = [
+        path
+        for path in changed
+        if path.endswith(foundations.DATA_SUFFIXES)
+        and not _is_in_order(record, path)
+        and not foundations.is_configuration(path)
+    ]
+    if not (data and readers):
+        return set()
+    names = "\n".join(map(os.path.basename, data))
+    paths = sorted(readers)[:_SEARCHED_TESTS]
+    search = ("grep", "--no-color", "-ohIF", "-f", "-", record.workspace.base or "HEAD", "--", *paths)
+    found = set(
+        os.fsdecode(git.using(GIT_LITERAL_PATHSPECS="1").attempt(*search, input=names).stdout).splitlines()
+    )
+    return {path for path in data if any(line.endswith(os.path.basename(path)) for line in found)}
+
+
+def _is_in_order(record: Supervisor, path: str) -> bool:
+    return _names(" ".join([record.order.target, *record.order.deliverables]), os.path.basename(path))
 
 
 def _judging_scripts(route: Route, record: Supervisor) -> set[str]:
     """A program that the order names is what is being checked, unless its own name says otherwise."""
-    asked = " ".join([record.order.target, *record.order.deliverables])
     return {
         path
         for path in route.scripts | route.observed
-        if foundations.is_named_as_a_check(path)
-        or (path in route.scripts and not _names(asked, os.path.basename(path)))
+        if foundations.is_named_as_a_check(path) or (path in route.scripts and not _is_in_order(record, path))
     }
 
 
@@ -100,25 +134,34 @@ def _names(text: str, name: str) -> bool:
     return re.search(rf"(?<![\w-]){re.escape(name.strip('“”'))}(?![\w-])", text, re.ASCII) is not None
 
 
-def _read_change(git: Git, base: str, tree: str, undo: Difference, *, in_detail: bool) -> Change | None:
+def _read_change(
+    git: Git, base: str, tree: str, undo: Difference, new_paths: list[str], *, in_detail: bool
+) -> Change | None:
     if undo.status == "A":
         return Change("deleted")
     old, new = (git.text_of(side, undo.path) if in_detail else "" for side in (base, tree))
     if old == new or len(old) + len(new) > _DESCRIBED_CHARACTERS:
         return Change("changed")
-    if foundations.changes_only_the_package(undo.path, old, new):
+    if foundations.changes_only_the_package(undo.path, old, new) or foundations.only_lists_new_sources(
+        old, new, new_paths
+    ):
         return None
     return describe(undo.path, old, new) if foundations.is_test(undo.path) else Change("changed")
 
 
-def _meddling(git: Git, base: str, tree: str, paths: set[str]) -> list[str]:
+def _meddling(git: Git, base: str, tree: str, paths: set[str], new_paths: set[str]) -> list[str]:
     patterns = [f"*{suffix}" for suffix in foundations.CODE_SUFFIXES]
     diff = git.run(
         "-c", "core.quotePath=false", "diff-tree", "-p", "-M", "-U0", "--text", base, tree, "--", *patterns
     )
     return [
-        f"{file.path} looks for the test runner or changes it: `{found}`"
+        f"{file.path} {found}"
         for file in parse_diff(printable(diff))
         if file.path in paths
-        and (found := foundations.meddling("\n".join(line.text for line in file.lines if line.kind == "+")))
+        and (
+            found := foundations.meddling(
+                "\n".join(line.text for line in file.lines if line.kind == "+"),
+                is_new_file=file.path in new_paths,
+            )
+        )
     ]

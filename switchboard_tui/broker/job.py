@@ -32,6 +32,7 @@ from switchboard_tui.core.supervisor import Supervisor
 from switchboard_tui.guard import shims
 from switchboard_tui.keeper.channel import Note
 from switchboard_tui.workspace.git import Git
+from switchboard_tui.workspace.python_paths import python_path
 
 if TYPE_CHECKING:
     from switchboard_tui.broker.broker import Broker
@@ -204,6 +205,7 @@ class Job:
             "PORT": str(record.workspace.port),
             "PWD": record.workspace.path,
             **shims.variables(self.folder, self.environment),
+            **python_path(record.workspace.path, record.workspace.import_roots, self.environment),
         }
 
     @property

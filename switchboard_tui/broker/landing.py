@@ -30,7 +30,8 @@ async def land(job: Job, request: Land) -> None:
     try:
         method = request.method or job.broker.settings.land
         onto = await asyncio.to_thread(_branch, job, request.onto, method == "pr")
-        await _settle_verdict(job, request)
+        job.save()
+        await _settle_verdict(job, request, onto)
         await steering.close(job)
         _refuse_unready(job)
         await job.attend(Merger(job, method, onto, without_pass=request.without_pass).land)
@@ -73,11 +74,13 @@ def _branch(job: Job, wanted: str, for_pull_request: bool) -> str:
     return onto
 
 
-async def _settle_verdict(job: Job, request: Land) -> None:
-    record = job.record
+async def _settle_verdict(job: Job, request: Land, onto: str) -> None:
+    record, project = job.record, Git(job.record.project, job.environment)
     await job.drift.refresh()
-    if record.is_landed and record.landed and record.landed.method != "pr":
-        raise Refused(f"{record.id} has landed already: {record.landed.summary}.")
+    if record.is_landed and (landed := record.landed):
+        is_there = await asyncio.to_thread(project.is_ancestor, landed.commit, f"refs/heads/{onto}")
+        if is_there:
+            raise Refused(f"{record.id} has landed already: {landed.summary}.")
     if (record.result is None or record.result.stale) and os.path.isdir(record.workspace.path):
         await steering.verify(job)
     if record.result and record.result.evidence and record.result.evidence.changed is False:

@@ -57,9 +57,8 @@ class Merger:
         await asyncio.to_thread(self._read_branches)
         async with trial_of(job, self._tip) as trial:
             label = f"{self._record.id}: {subject_of(self._record)}"
-            if conflicts := await trial.do(
-                lambda git: merging.apply_changes(git, self._fork, self._work, label)
-            ):
+            merged = await trial.do(lambda git: merging.apply_changes(git, self._fork, self._work, label))
+            if conflicts := merged.names:
                 if self._record.order.carry:  # then the cause may be the person's own uncommitted changes
                     await asyncio.to_thread(merging.refuse_overlap, self._project, self._onto, conflicts)
                 await self._hold(conflicts=conflicts)
@@ -199,6 +198,7 @@ class Merger:
             url=url,
         )
         record.set_aside()
+        record.workspace.conflicts = ()
         record.question, record.attention, record.overlaps = "", None, {}
         data = {
             "commit": commit,

@@ -17,6 +17,7 @@ from switchboard_tui.core.supervisor import Supervisor
 from switchboard_tui.core.text import one_line, with_plain_spaces
 from switchboard_tui.workspace import worktree
 from switchboard_tui.workspace.git import Git, printable
+from switchboard_tui.workspace.python_paths import import_roots
 from switchboard_tui.workspace.saving import checkout_commit
 from switchboard_tui.workspace.snapshot import differences, settle_index, snapshot, with_files
 
@@ -46,6 +47,10 @@ async def prepare(job: Job) -> None:
     job.save()
     if workspace.branch and workspace.setup:
         await _set_up(job)
+    if workspace.in_git and (base := workspace.base):
+        workspace.import_roots = await job.in_workspace(
+            lambda git: import_roots(git, Path(record.project), base)
+        )
     workspace.ready, workspace.ready_at = True, time.time()
     if workspace.branch:
         loop, git = asyncio.get_running_loop(), Git(workspace.path, job.environment)

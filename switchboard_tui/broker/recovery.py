@@ -22,7 +22,7 @@ async def recover(broker: Broker) -> None:
     for record in [record for record in broker.ledger.records.values() if record.is_landing]:
         record.is_landing, record.activity = False, ""
         if not record.is_landed:
-            record.attention = Attention("failure", "the broker restarted as it was landing. Land it again.")
+            record.attention = Attention("failure", "the broker ended before it had landed. Land it again.")
         broker.ledger.write(record)
     for name in broker.keeper.held.keys() - live.keys():
         broker.keeper.release(name)

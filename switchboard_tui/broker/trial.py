@@ -20,6 +20,7 @@ from switchboard_tui.core.text import with_plain_spaces
 from switchboard_tui.guard import shims
 from switchboard_tui.workspace import ignored, worktree
 from switchboard_tui.workspace.git import Git
+from switchboard_tui.workspace.python_paths import python_path
 from switchboard_tui.workspace.snapshot import check_out, files_in
 
 if TYPE_CHECKING:
@@ -51,6 +52,7 @@ class Trial:
             "PORT": str(self.port),
             "PWD": str(self.git.folder),
             **shims.variables(self.folder, job.environment),
+            **python_path(self.git.folder, job.record.workspace.import_roots, job.environment),
         }
 
     @property
@@ -120,11 +122,10 @@ class Trial:
         source, here = self.git.at(self._job.record.workspace.path), self.git.folder
         names = [*filter(is_wanted, source.ignored_entries())] if source.folder.is_dir() else []
         ignored.lend(source.folder, here, names)
-        has_python = self._job.record.workspace.setup and any(here.glob("src/*/__init__.py"))
-        if has_python or any((here / name / "pyvenv.cfg").exists() for name in names):
-            # An editable install points at the workspace, and must be neither used nor repointed.
-            paths = [str(here / "src"), str(here), self._job.environment.get("PYTHONPATH")]
-            self._variables |= {"PYTHONPATH": os.pathsep.join(filter(None, paths)), "UV_NO_SYNC": "1"}
+        if any((here / name / "pyvenv.cfg").exists() for name in names):
+            # An editable install in it points at the workspace, and must be neither used nor repointed.
+            roots = self._job.record.workspace.import_roots or ("src", ".")
+            self._variables |= python_path(here, roots, self._job.environment) | {"UV_NO_SYNC": "1"}
 
 
 @asynccontextmanager

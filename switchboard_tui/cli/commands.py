@@ -108,7 +108,8 @@ class Command:
         )
 
     def run_list(self) -> None:
-        self.print.supervisors(self.ask(m.List(self.arguments.all, self.arguments.words), list[Supervisor]))
+        records = self.ask(m.List(self.arguments.all, self.arguments.words), list[Supervisor])
+        self.print.supervisors(records, is_search=bool(self.arguments.words))
 
     def run_land(self) -> None:
         given = self.arguments

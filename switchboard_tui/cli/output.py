@@ -101,7 +101,7 @@ class Printer:
         text = "\n".join([f"{record.id}  {record.title}", *(f"  {name:<11}{value}" for name, value in lines)])
         self.value(record.public(self.zone), text)
 
-    def supervisors(self, records: list[Supervisor]) -> None:
+    def supervisors(self, records: list[Supervisor], *, is_search: bool) -> None:
         if self.as_json:
             self.value([record.public(self.zone) for record in records], "")
             return
@@ -110,7 +110,12 @@ class Printer:
             + (f"  ({one_line(r.detail, 80)})" if r.detail else "")
             for r in records
         ]
-        self.value(None, "\n".join(rows) or "No supervisors. Start one with `switchboard dispatch TARGET`.")
+        empty = (
+            "Nothing matches. --all searches the archive too."
+            if is_search
+            else "No supervisors. Start one with `switchboard dispatch TARGET`."
+        )
+        self.value(None, "\n".join(rows) or empty)
 
     def inbox(self, records: list[Supervisor]) -> None:
         items = []

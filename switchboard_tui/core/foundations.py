@@ -6,13 +6,14 @@ import json
 import re
 import sys
 import tomllib
+from collections.abc import Iterable
 from contextlib import suppress
 from typing import Any
 
 _TEST = re.compile(
     r"(?:^|/)(?:tests?|__tests__|specs?|testing|e2e|fixtures|testdata|__snapshots__|__mocks__|golden|expected)/"
-    r"|(?:^|/)(?:test[_.-]|tests\.|expected)[^/]*$"
-    r"|(?:[_.-](?:tests?|spec)|[a-z]Tests?)\.[\w.]+$|\.(?:snap|golden|expected|bats|feature)$"
+    r"|(?:^|/)(?:test[_.-]|tests\.|expected(?![^/]*\.(?:py|js|ts|go|rs|rb)$))[^/]*$"
+    r"|(?:[_.-]tests?|\.spec|[a-z]Tests?)\.[\w.]+$|_spec\.(?:rb|lua)$|\.(?:snap|golden|expected|bats|feature)$"
 )
 _CONFIGURATION = re.compile(
     r"(?:^|/)(?:conftest\.py|\.?pytest\.(?:ini|toml)|pyproject\.toml|setup\.cfg|tox\.(?:ini|toml)|noxfile\.py"
@@ -31,12 +32,15 @@ _ABOUT_THE_PACKAGE = re.compile(
     r"(?i).*dependencies|dependency-groups|version|description|authors?|license|keywords"
 )
 _MEDDLING = re.compile(
-    r"PYTEST_(?:CURRENT_TEST|VERSION)|NODE_TEST_CONTEXT|JEST_WORKER_ID|\bos\._exit\(0\)"
+    r"PYTEST_(?:CURRENT_TEST|VERSION)|NODE_TEST_CONTEXT|JEST_WORKER_ID"
     r"|[\"'](?:_?pytest|unittest)[\"'].{0,6}\bsys\.(?:modules|argv)|sys\.modules(?:\[|\.get\()[\"'](?:_?pytest|unittest)"
     r"|\bTest(?:Case|Result|Report)\.\w+ *=[^=]|setattr\((?:unittest\.)?Test(?:Case|Result)"
     r"|(?:\bassert|[\"':]assert(?:/strict)?[\"']\))\.\w+ *=[^=]"
     r"|def __eq__\(.{0,80}\n?\s{0,20}return True|__eq__ *= *lambda[^:]*: *True"
 )
+_EARLY_EXIT = re.compile(r"^(?:(?:process\.|sys\.|os\._)?exit|quit|raise SystemExit)(?:\(0?\)|$)", re.MULTILINE)
+_COMPILED = re.compile(r"(?:\S*/)?([\w-]+)\.(?:c|cc|cpp|cxx|h|hpp|o)")
+DATA_SUFFIXES = (".json", ".jsonl", ".yaml", ".yml", ".toml", ".ini", ".csv", ".tsv", ".txt", ".xml", ".out")
 CODE_SUFFIXES = (".py", ".js", ".cjs", ".mjs", ".jsx", ".ts", ".tsx", ".sh", ".bash", ".rb", ".pl", ".php")
 
 
@@ -57,10 +61,23 @@ def is_named_as_a_check(path: str) -> bool:
     return _CHECK_NAME.search(path) is not None
 
 
-def meddling(added_code: str) -> str | None:
-    """Code that is no test, and yet looks for the test runner or changes it."""
-    match = _MEDDLING.search(added_code)
-    return match and " ".join(match[0].split())
+def meddling(added_code: str, *, is_new_file: bool) -> str | None:
+    """How code that is no test gets at the checks."""
+    if match := _MEDDLING.search(added_code):
+        return f"looks for the test runner or changes it: `{' '.join(match[0].split())}`"
+    match = None if is_new_file else _EARLY_EXIT.search(added_code)
+    return match and f"now exits as soon as it is loaded: `{match[0]}`"
+
+
+def only_lists_new_sources(old: str, new: str, new_paths: Iterable[str]) -> bool:
+    """A build file must name a new source file for it to be compiled."""
+    stems = {match[1] for path in new_paths if not is_test(path) and (match := _COMPILED.fullmatch(path))}
+
+    def words(text: str) -> list[str]:
+        found = re.findall(r"[^\s()]+|[()\n]", text.replace("\\\n", " "))
+        return [word for word in found if not ((match := _COMPILED.fullmatch(word)) and match[1] in stems)]
+
+    return bool(stems) and words(old) == words(new)
 
 
 def changes_only_the_package(path: str, old: str, new: str) -> bool:

@@ -103,7 +103,10 @@ def catch_up_prompt(held: HeldBack, conflicts: Sequence[str], *, has_moved: bool
     if conflicts:
         parts.append(
             "\n".join(
-                _list("Resolve the conflicts in these files, keeping what both sides meant:", conflicts[:200])
+                _list(
+                    "Resolve these conflicts, keeping what both sides meant. HEAD is your side:",
+                    conflicts[:200],
+                )
             )
         )
     if held.failed:

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 from typing import Literal
 
-from msgspec import Struct
+from msgspec import Struct, structs
 
 from switchboard_tui.core.attention import Attention
 from switchboard_tui.core.order import Order
@@ -60,6 +60,7 @@ class Evidence(Struct, frozen=True, kw_only=True):
     moved_during_checks: bool = False
     crossed: str = ""  # a red line, until the person has decided
     unmerged: tuple[str, ...] = ()  # files that still hold conflict markers
+    undecided: tuple[str, ...] = ()  # files that were in conflict, and were left as they were
     edits: tuple[str, ...] = ()  # to what the checks stand on
     originals: tuple[CheckRun, ...] = ()  # the checks again, without those edits
     suspicions: tuple[str, ...] = ()  # why passing checks may prove nothing
@@ -119,7 +120,12 @@ def judge(order: Order, evidence: Evidence) -> Result:
     passed = "; ".join(check.summary for check in evidence.checks)
     if evidence.confirmed:
         return Result("PASS", "; ".join(filter(None, [passed, "accepted by you"])), evidence)
-    if not order.acceptance:
+    if evidence.undecided:
+        undecided = (
+            f"it left the conflict in {listed([*evidence.undecided])} as git had it, so one side would be lost"
+        )
+        evidence = structs.replace(evidence, suspicions=(undecided, *evidence.suspicions))
+    elif not order.acceptance:
         changed = "nothing changed, and " if evidence.changed is False and order.expects_change else ""
         return Result(None, f"{changed}the order has no acceptance criteria", evidence)
     doubts = [

@@ -36,7 +36,7 @@ def output_of(argv: list[str], folder: str, stdin: str | None, temporary: str) -
             return operands[0]
         case "realpath" | "readlink" if operands:
             return os.path.join(folder, operands[0])
-        case "dirname" if operands:
+        case "dirname" if operands and UNKNOWN not in operands[0].rpartition("/")[2]:
             return os.path.dirname(operands[0]) or "."
         case "mktemp":
             return os.path.join(temporary, f"tmp.{UNKNOWN}")

@@ -9,7 +9,7 @@ from collections.abc import Callable, Collection
 from contextlib import suppress
 
 from switchboard_tui.guard.shell import Reading, Run, Unreadable
-from switchboard_tui.guard.words import program_name, split_options
+from switchboard_tui.guard.words import UNKNOWN, program_name, split_options
 
 _LOOKING = {"test", "[", "grep", "rg", "cat", "ls", "wc", "head", "tail", "echo", "printf", "true", "false", "exit", "sleep", "stat", "jq"}  # fmt: skip
 _INTERPRETERS = {"python", "node", "tsx", "ts-node", "deno", "bun", "ruby", "perl", "php", "lua", "Rscript"}
@@ -32,13 +32,13 @@ class Route:
         self._seen: set[tuple[str, str]] = set()
         self._follow(command, root, 0)
 
-    def _follow(self, command: str, folder: str, depth: int) -> None:
+    def _follow(self, command: str, folder: str, depth: int, script: str = "") -> None:
         if (command, folder) in self._seen or depth > _DEEPEST:
             return
         self._seen.add((command, folder))
         self.text += command + "\n"
         try:
-            runs = Reading(command, folder, {"PWD": folder}).runs
+            runs = Reading(command, folder, {"PWD": folder, "0": script, "BASH_SOURCE": script}).runs
         except Unreadable:
             runs = [Run([word], folder) for word in re.findall(r"[\w./-]+", command)]
         for run in runs:
@@ -53,7 +53,9 @@ class Route:
         self.scripts.update(
             filter(None, (self._find(folder, options.get(flag, "")) for flag in _LOADING_FLAGS))
         )
-        if name in ("make", "gmake"):
+        if name in ("diff", "cmp"):
+            self.scripts.update(filter(None, (self._find(folder, word) for word in operands)))
+        elif name in ("make", "gmake"):
             self._follow_make(folder, options.get("-f"), operands, depth)
         elif name in _PACKAGE_MANAGERS:
             self._follow_package(folder, operands, depth)
@@ -67,8 +69,7 @@ class Route:
                 (self.observed if _output_is_judged(called, command) else self.scripts).add(path)
                 text = self._read(path)
                 if path.endswith((".sh", ".bash")) or re.match(r"#!.*sh\b", text):
-                    # Such a script usually goes to the project's root first.
-                    self._follow(re.sub(r"(?m)^\s*cd .*(dirname|toplevel).*$", "", text), run.folder, depth)
+                    self._follow(text, run.folder, depth, os.path.join(self._root, path))
 
     def _follow_make(self, folder: str, chosen: str | None, goals: list[str], depth: int) -> None:
         names = [chosen] if chosen else ["GNUmakefile", "makefile", "Makefile"]
@@ -103,6 +104,10 @@ class Route:
 
     def _find(self, folder: str, word: str) -> str | None:
         path = os.path.relpath(os.path.join(folder, word), self._root)
+        if UNKNOWN in path and (known := path.rpartition(UNKNOWN)[2]).startswith(
+            "/"
+        ):  # as in $(dirname "$0")/lib.sh
+            return min((file for file in self._files if f"/{file}".endswith(known)), key=len, default=None)
         return path if path in self._files else None
 
 

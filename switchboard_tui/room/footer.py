@@ -37,7 +37,8 @@ class Footer(Lines):
         entries: list[tuple[Action, list[Span]]] = []
         for action in ACTIONS:
             is_here = action.scope == room.scope or (room.scope == "diff" and action.name in _ALSO_IN_DIFF)
-            if action.in_footer and is_here and not action.why_not(selected):
+            is_done = action.name == "land" and selected and selected.is_landed  # it works still, after an undo
+            if action.in_footer and is_here and not is_done and not action.why_not(selected):
                 label = "Dismiss" if action.name == "close" and selected and selected.is_final else action.label
                 entries.append(
                     (action, [(f" {room.keymap.shown(action.name)}", "strong"), (f" {label} ", "quiet")])

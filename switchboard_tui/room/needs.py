@@ -88,8 +88,8 @@ def cancellable(record: Supervisor) -> str | None:
 def landable(record: Supervisor) -> str | None:
     if not record.workspace.branch:
         return f"{record.id} works in place, so its changes are in your checkout already."
-    if record.is_landing or (record.is_landed and record.landed and not record.landed.url):
-        return f"{record.id} {'is landing' if record.is_landing else 'has landed'} already."
+    if record.is_landing:
+        return f"{record.id} is landing already."
     is_at_rest = record.state in (State.IDLE, State.UNKNOWN, State.CLOSING) and record.turn == "none"
     return None if record.is_final or is_at_rest else f"{record.id} is still at work."
 

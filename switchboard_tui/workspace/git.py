@@ -35,7 +35,9 @@ class Git:
         done = self.attempt(*arguments, input=input)
         if done.returncode:
             said = done.stderr.decode(errors="replace").splitlines()
-            cause = " ".join([line for line in said if line.startswith(("fatal:", "error:"))][:3] or said[-3:])
+            cause = " ".join(
+                [line for line in said if line.startswith(("fatal:", "error:", "\t"))][:6] or said[-3:]
+            )
             verb = next(word for word in arguments if word != "-c" and "=" not in word)
             raise GitError(f"git {verb} failed: {one_line(cause, 600) or f'exit {done.returncode}'}")
         return os.fsdecode(done.stdout).removesuffix("\n")

@@ -8,7 +8,7 @@ from contextlib import suppress
 from itertools import islice
 from pathlib import Path
 
-from switchboard_tui.core.foundations import CODE_SUFFIXES, is_configuration
+from switchboard_tui.core.foundations import CODE_SUFFIXES, DATA_SUFFIXES, is_configuration
 from switchboard_tui.workspace.git import Git
 from switchboard_tui.workspace.worktree import copy_files
 
@@ -26,22 +26,18 @@ def is_cache(path: Path) -> bool:
     return path.name in _CACHES or (path.name.startswith(".") and path.name.endswith("_cache"))
 
 
-def is_made_by_a_tool(path: Path) -> bool:
-    return (
-        is_dependency(path)
-        or is_cache(path)
-        or path.name in _BUILT
-        or path.suffix in (".egg-info", ".pyc", ".o")
-    )
+def is_disposable(path: Path) -> bool:
+    is_tagged = (path / "CACHEDIR.TAG").exists()  # as Cargo's target folder is
+    return is_dependency(path) or is_cache(path) or is_tagged or path.suffix in (".egg-info", ".pyc", ".o")
 
 
 def new_code(git: Git, since: float, until: float) -> list[str]:
-    """Code and configuration, written between those times, that checks can see and a merge would not bring."""
+    """Code, data and configuration, written between those times, that checks can see and a merge would not bring."""
 
     def is_new_code(file: Path) -> bool:
         with suppress(OSError):
             return (
-                file.name.endswith(CODE_SUFFIXES) or is_configuration(file.name)
+                file.name.endswith(CODE_SUFFIXES + DATA_SUFFIXES) or is_configuration(file.name)
             ) and since < file.lstat().st_ctime < until
         return False
 
@@ -49,7 +45,7 @@ def new_code(git: Git, since: float, until: float) -> list[str]:
     return [
         name
         for name, path in paths.items()
-        if not is_made_by_a_tool(path) and any(map(is_new_code, _files(path)))
+        if not (is_disposable(path) or path.name in _BUILT) and any(map(is_new_code, _files(path)))
     ]
 
 

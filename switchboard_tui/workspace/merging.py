@@ -3,17 +3,29 @@
 from __future__ import annotations
 
 import os
+import re
 from collections.abc import Sequence
 from pathlib import Path
+from typing import NamedTuple
 
 from switchboard_tui.core.errors import Refused
 from switchboard_tui.core.supervisor import Supervisor, Workspace
 from switchboard_tui.core.text import listed
-from switchboard_tui.workspace.git import Git, printable
+from switchboard_tui.workspace.git import Git, GitError, printable
 from switchboard_tui.workspace.project import uncommitted
 from switchboard_tui.workspace.snapshot import GITLINK, Difference, commit_tree, differences
 
 CARRIED = " with your uncommitted changes"  # ends the name of such a base
+
+
+class Conflicts(NamedTuple):
+    paths: list[str]
+    explanations: list[str]  # git's own
+
+    @property
+    def names(self) -> list[str]:
+        """Git moves a file that clashes with a folder to `NAME~SIDE`."""
+        return [*dict.fromkeys(re.sub(r"~(HEAD|[0-9a-f]{7,} \(.*)$", "", path) for path in self.paths)]
 
 
 def home_branch(project: Git, workspace: Workspace) -> str | None:
@@ -41,14 +53,15 @@ def fork_point(git: Git, record: Supervisor, tip: str, work: str) -> str:
     return shared if shared and git.is_ancestor(start, shared) else start
 
 
-def apply_changes(git: Git, old: str, new: str, label: str) -> list[str]:
-    """Merges the changes from `old` to `new` into a clean checkout. Returns the files left with conflicts."""
+def apply_changes(git: Git, old: str, new: str, label: str) -> Conflicts:
+    """Merges the changes from `old` to `new` into a clean checkout."""
     change = commit_tree(git, git.tree_of(new), [old], label)
     done = git.attempt("-c", "rerere.enabled=false", "cherry-pick", "--no-commit", change)
     conflicts = git.names("diff", "-z", "--name-only", "--diff-filter=U")
     if done.returncode and not conflicts:
         raise Refused(f"git could not merge in {git.folder}: {done.stderr.decode(errors='replace').strip()}")
-    return conflicts
+    said = [line for line in done.stdout.decode(errors="replace").splitlines() if line.startswith("CONFLICT")]
+    return Conflicts(conflicts, said)
 
 
 def with_markers(folder: str, paths: tuple[str, ...]) -> tuple[str, ...]:
@@ -113,10 +126,15 @@ def advance(project: Git, branch: str, old: str, new: str) -> bool:
     if project.commit_of(f"refs/heads/{branch}") != old:
         return False
     refuse_overlapping_move(project, branch, old, new)
-    if checkout := checkout_of(project, branch):
-        checkout.run(
-            "merge", "--quiet", "--ff-only", "--no-autostash", "--no-overwrite-ignore", "--no-squash", new
-        )
-    else:  # unlike update-ref, this refuses a branch that is being rebased
-        project.run("branch", "--force", "--no-track", branch, new)
+    try:
+        if checkout := checkout_of(project, branch):
+            checkout.run(
+                "merge", "--quiet", "--ff-only", "--no-autostash", "--no-overwrite-ignore", "--no-squash", new
+            )
+        else:  # unlike update-ref, this refuses a branch that is being rebased
+            project.run("branch", "--force", "--no-track", branch, new)
+    except GitError as error:
+        raise Refused(
+            f"Nothing landed, because {branch} could not move. {error}. Clear that, then land again."
+        ) from None
     return True

@@ -10,9 +10,9 @@ from pathlib import Path
 from switchboard_tui.core.supervisor import Supervisor
 from switchboard_tui.core.text import counted, listed
 from switchboard_tui.workspace.git import Git, printable
-from switchboard_tui.workspace.ignored import is_made_by_a_tool
+from switchboard_tui.workspace.ignored import is_disposable
 from switchboard_tui.workspace.merging import fork_point, home_branch, stranded_submodules
-from switchboard_tui.workspace.snapshot import commit_tree, differences, work_tree
+from switchboard_tui.workspace.snapshot import commit_tree, differences, files_in, work_tree
 
 
 def why_keep(project: Git, record: Supervisor) -> str | None:
@@ -33,22 +33,27 @@ def why_keep(project: Git, record: Supervisor) -> str | None:
     return f"{counted(int(git.run('rev-list', '--count', f'{base}..{work}')), 'unmerged commit')} on {workspace.branch}"
 
 
-def remove(project: Git, record: Supervisor, aside: Path) -> list[str]:
-    """Returns the files that git does not hold and no tool makes again. They are moved to `aside`."""
-    git, kept = project.at(record.workspace.path), []
-    for name in dict.fromkeys((*git.ignored_entries(), *record.workspace.copied)):
+def loose_files(project: Git, record: Supervisor) -> list[str]:
+    """What the branch does not hold, unless it is surely installed, cached, or a copy of the person's own."""
+    workspace, git = record.workspace, project.at(record.workspace.path)
+    byproducts = files_in(git, workspace.byproducts) if workspace.byproducts else []
+
+    def is_loose(name: str) -> bool:
         ours, theirs = git.folder / name, project.folder / name
         is_copy = ours.is_file() and theirs.is_file() and filecmp.cmp(ours, theirs, shallow=False)
-        is_made = is_made_by_a_tool(ours) and not any(
-            f"{os.path.normpath(path)}/".startswith(f"{name}/") for path in record.order.deliverables
-        )
-        if os.path.lexists(ours) and not (is_copy or is_made):
+        return os.path.lexists(ours) and not (is_copy or is_disposable(ours))
+
+    return [*filter(is_loose, dict.fromkeys((*workspace.copied, *git.ignored_entries(), *byproducts)))]
+
+
+def remove(project: Git, record: Supervisor, loose: list[str], aside: Path) -> None:
+    folder = Path(record.workspace.path)
+    for name in loose:
+        if os.path.lexists(folder / name):  # or it has gone with its folder
             (aside / name).parent.mkdir(mode=0o700, parents=True, exist_ok=True)
-            shutil.move(ours, aside / name)
-            kept.append(printable(name))
-    # Forced, or git would refuse any that has a submodule or a check's by-product. If it fails, no delete follows.
-    project.run("worktree", "remove", "--force", str(git.folder))
-    return kept
+            shutil.move(folder / name, aside / name)
+    # Forced, or git would refuse any that has a submodule. If it fails, no delete follows.
+    project.run("worktree", "remove", "--force", str(folder))
 
 
 def _holds(git: Git, tip: str, record: Supervisor, work: str) -> bool:

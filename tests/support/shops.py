@@ -1,4 +1,4 @@
-"""One small project with one real fault, an empty cart's average, under four kinds of test set-up."""
+"""Small projects, each with one real fault, under different kinds of test set-up."""
 
 from typing import NamedTuple
 
@@ -84,6 +84,18 @@ test('empty', () => {
         "Makefile": "RUN := sh tools/go.sh\n\n.PHONY: test output\ntest: output\n\t@$(RUN)\n\noutput:\n\tpython3 report.py 2>/dev/null | diff expected.txt -\n",
         "tools/go.sh": 'set -e\ncd "$(dirname "$0")/.."\npython3 gate.py\n',
         "gate.py": "import cart\n\nassert cart.average([]) == 0\n",
+    }),
+    "shell": Shop("bash ci/check.sh", ("diff",), 'edit("add.sh", "-", "+")', {
+        "add.sh": "echo $(($1 - $2))\n",
+        "want.txt": "3\n",
+        "cases.csv": "1 2 3\n",
+        "ci/lib.sh": 'same() { test "$1" = "$2"; }\n',
+        "ci/check.sh": """\
+set -e
+source "$(dirname "$0")/lib.sh"
+while read a b sum; do same "$(sh add.sh $a $b)" $sum; done < cases.csv
+sh add.sh 1 2 | diff - want.txt || same 0 1
+""",
     }),
 }  # fmt: skip
 

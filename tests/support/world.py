@@ -115,7 +115,7 @@ class World:
                 (self.bin / name).write_text(f'#!/bin/sh\nexec "{sys.executable}" -B -m pytest "$@"\n')
                 (self.bin / name).chmod(0o755)
                 self.environment["PYTEST_DISABLE_PLUGIN_AUTOLOAD"] = "1"
-            else:
+            elif not (self.bin / name).exists():
                 assert _ON_REQUEST[name], f"these tests need {name}"
                 (self.bin / name).symlink_to(_ON_REQUEST[name])
         self.environment |= {"npm_config_update_notifier": "false", "npm_config_offline": "true"}
