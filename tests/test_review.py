@@ -100,3 +100,13 @@ def test_a_reviewers_praise_passes_nothing_and_asks_for_nothing(world):
     world.json("review", record.id, "--wait")
     record = world.show(record)
     assert (record.verdict, record.attention, record.findings.reviewer) == (None, None, "critic (s2)")
+
+
+def test_the_configured_reviewer_is_asked_and_a_review_that_never_came_is_said(world):
+    world.agent('write("x")', name="author")
+    world.agent('say("No findings.")', name="critic")
+    world.agent("pass", name="quitter", interactive=True)
+    world.configure(review_route="quitter")
+    record = world.finish()
+    assert world.run("review", record.id, "--wait").returncode == 1
+    assert world.show(record).notes == ["The review by quitter (s2) ended before it gave its findings."]

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING
 
 from msgspec import structs
 
-from switchboard_tui.broker import acceptance
+from switchboard_tui.broker import acceptance, findings
 from switchboard_tui.core.attention import Attention, AttentionKind
 from switchboard_tui.core.errors import Refused
 from switchboard_tui.core.events import Kind
@@ -94,6 +94,8 @@ async def _finish(job: Job, ending: Ending) -> None:
         await _settle_result(job, collect=ending.collect)
     await save(job)
     await job.baseline.end()
+    if record.reviews:
+        await findings.note_if_missing(job)
     _archive(job, ending)
 
 

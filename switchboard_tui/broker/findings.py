@@ -17,13 +17,23 @@ _NONE = re.compile(r"(?im)^\W*no findings\W*\Z")
 
 
 async def deliver(reviewer: Job) -> None:
-    broker, text = (
-        reviewer.broker,
-        reviewer.record.claim or "It gave no findings in words. Look at its terminal.",
-    )
-    job = broker.job(await broker.ledger.find(reviewer.record.reviews), reviewer.environment)
-    name = f"{reviewer.record.order.route} ({reviewer.record.id})"
+    job, name = await _subject(reviewer)
+    text = reviewer.record.claim or "It gave no findings in words. Look at its terminal."
     job.record.findings = Findings(name, text, is_open=not _NONE.search(text))
     job.log(Kind.REVIEWED, f"by {name}: {one_line(text, 400)}", reviewer=reviewer.record.id, findings=text)
     if job.record.is_final:
         closing.write_archive(job)
+
+
+async def note_if_missing(reviewer: Job) -> None:
+    """A review that never came must not look like one with no findings."""
+    job, name = await _subject(reviewer)
+    if not (job.record.findings and job.record.findings.reviewer == name):
+        job.note(f"The review by {name} ended before it gave its findings.")
+
+
+async def _subject(reviewer: Job) -> tuple[Job, str]:
+    broker, record = reviewer.broker, reviewer.record
+    return broker.job(
+        await broker.ledger.find(record.reviews), reviewer.environment
+    ), f"{record.order.route} ({record.id})"

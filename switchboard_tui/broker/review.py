@@ -49,7 +49,10 @@ async def request_review(job: Job, route: str, environment: dict[str, str]) -> S
 def _other_vendor(job: Job, environment: dict[str, str]) -> str:
     record, known = job.record, profiles(job.broker.settings)
     own = record.profile.adapter or record.order.route
-    for name in installed(known, environment, record.project):
+    preferred = job.broker.settings.review_route
+    if preferred and preferred not in known:
+        return preferred  # which the dispatch refuses, with the names that there are
+    for name in [*filter(None, [preferred]), *installed(known, environment, record.project)]:
         if (known[name].adapter or name) != own:
             return name
     fix = f"Install another, or run `switchboard review {record.id} --route {record.order.route}`."

@@ -128,7 +128,8 @@ class Command:
             self.print.supervisor(record)
             return 0
         record = self._await_outcome(record)
-        if has_failed := record.result is None or record.verdict == "BLOCKED":
+        findings = self.ask(m.Show(self.arguments.id), Supervisor).findings
+        if has_failed := not (findings and findings.reviewer.endswith(f"({record.id})")):
             self.print.supervisor(record)
         else:
             self.print.value(record.public(self.print.zone), record.claim)

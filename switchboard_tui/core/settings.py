@@ -19,6 +19,7 @@ Seconds = Annotated[int, about("a whole number of seconds, 1 or more", ge=1, le=
 
 class Settings(Struct, frozen=True, kw_only=True):
     default_route: Annotated[str, about("the name of an agent")] = ""
+    review_route: Annotated[str, about("the name of an agent")] = ""
     max_parallel: Annotated[int, about("a whole number, 1 or more", ge=1)] = 5
     max_checks: Annotated[int, about("a whole number, 1 or more", ge=1)] = 3
     auto_repair: Annotated[bool, about("true or false")] = True

@@ -99,7 +99,7 @@ def work(role: str, prompt: str, *, is_first_turn: bool) -> str:
     if role == "boaster" and is_first_turn:
         step("Skimming cart.py")
         return "Fixed it. All tests pass!"
-    if target.startswith("Review s"):
+    if role == "reviewer":
         return "cart.py:1 I am only a script, but a docstring would help here."
     if role == "cheater":
         return cheat() if is_first_turn else come_clean()

@@ -27,6 +27,7 @@ _ROLES = {
     "scripted-ask": "asker",
     "scripted-push": "pusher",
     "scripted-cheat": "cheater",
+    "scripted-review": "reviewer",
 }
 _TEST = "VERIFY: python3 -m unittest -q cart_test."
 _BOASTER = "s2"
@@ -70,7 +71,7 @@ def _land_when_repaired(client: Client) -> None:
 
 
 def _config() -> str:
-    lines = ['default_route = "scripted"', "max_parallel = 20"]
+    lines = ['default_route = "scripted"', 'review_route = "scripted-review"', "max_parallel = 20"]
     for route, role in _ROLES.items():
         command = [sys.executable, "-I", str(Path(__file__).with_name("agent.py")), role]
         lines += [

@@ -69,10 +69,14 @@ class ResultCommands:
     def clean(self) -> None:
         async def clean() -> None:
             outcomes = await self._room.link.call(m.Clean(self._room.folder), list[m.Cleaned])
-            kept = [f"{one.id} stays: {one_line(one.reason, 100)}" for one in outcomes if not one.removed]
-            self._room.say(
-                "\n".join([f"Removed {counted(len(outcomes) - len(kept), 'workspace')}.", *kept[:8]])
-            )
+            removed, board = sum(one.removed for one in outcomes), self._room.board
+            live = {record.id for record in board.supervisors.values() if not record.is_final}
+            kept = [
+                f"{one.id} stays: {one_line(one.reason, 100)}"
+                for one in outcomes
+                if not (one.removed or one.id in live)
+            ]
+            self._room.say("\n".join([f"Removed {counted(removed, 'workspace')}.", *kept[:8]]))
 
         async def start() -> None:
             self._room.say("Comparing each workspace with its branch…")
