@@ -31,7 +31,7 @@ _TOOLS = (
 )
 _TOOLS += " basename dirname tr wc tee date id xargs find seq"
 _FOUND = {name: shutil.which(name) for name in _TOOLS.split()}
-_ON_REQUEST = {name: shutil.which(name) for name in ("make", "node", "npm", "diff", "ssh-keygen")}
+_ON_REQUEST = {name: shutil.which(name) for name in ("make", "node", "npm", "diff")}
 _PUPPET = Path(__file__).parent
 
 
