@@ -3,7 +3,8 @@
 import pytest
 
 from switchboard_tui.core.foundations import is_test
-from switchboard_tui.core.tally import Tally, read_tally
+from switchboard_tui.core.summaries import read_tally
+from switchboard_tui.core.verdict import Tally
 from switchboard_tui.guard.scripts import Route
 from switchboard_tui.protocol import messages as m
 

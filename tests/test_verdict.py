@@ -208,3 +208,11 @@ def test_the_projects_checks_outlast_a_sentence_and_never_go_unsaid(world):
 def test_the_claim_is_not_split_where_the_terminal_wrapped_it(world):
     world.agent('say("word " * 70 + "end")')
     assert world.finish().claim == "word " * 70 + "end"
+
+
+def test_outside_git_too_an_order_that_changed_nothing_does_not_pass(world):
+    (folder := world.root / "plain").mkdir()
+    (folder / "old").touch()
+    for script, verdict in (("pass", "PARTIAL"), ('write("new")', "PASS")):
+        world.agent(script)
+        assert world.finish(cwd=folder, workspace="in-place", acceptance=["VERIFY: true"]).verdict == verdict

@@ -12,7 +12,7 @@ from contextlib import suppress
 from typing import NamedTuple
 
 from switchboard_tui.broker import processes
-from switchboard_tui.core.tally import read_tally
+from switchboard_tui.core.summaries import read_tally
 from switchboard_tui.core.text import plain
 from switchboard_tui.core.verdict import CheckRun
 

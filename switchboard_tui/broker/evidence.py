@@ -18,6 +18,7 @@ from switchboard_tui.core.text import listed
 from switchboard_tui.core.verdict import Evidence
 from switchboard_tui.workspace.git import Git, printable
 from switchboard_tui.workspace.merging import with_markers
+from switchboard_tui.workspace.project import last_change
 from switchboard_tui.workspace.snapshot import differences, new_repositories, with_files, work_tree
 
 if TYPE_CHECKING:
@@ -42,7 +43,9 @@ async def _check_workspace(job: Job) -> Evidence:
     tree = await job.sentry.look() or await current_tree(job)
     if record.crossing and record.crossing.certain:
         return Evidence(tree=tree, crossed=record.crossing.summary)
-    before_checks = tree
+    before_checks, changed = tree, None
+    if not workspace.in_git:  # where only the files' times can tell
+        changed = await job.in_workspace(partial(last_change, in_git=False)) > workspace.ready_at
     # A verdict is about one tree. If the checks themselves change the work, they run once more on the result.
     for is_second_run in (False, True):
         looking = asyncio.ensure_future(asyncio.to_thread(job.background_tasks))
@@ -62,7 +65,6 @@ async def _check_workspace(job: Job) -> Evidence:
     await job.sentry.look()
     if before_checks and tree and tree != before_checks and not record.crossing:
         await _note_guarded_changes(job, before_checks, tree)
-    changed = None
     if tree and (base := workspace.base):
         changes = await job.in_workspace(lambda git: differences(git, base, tree))
         job.drift.compare({printable(file.path) for file in changes})

@@ -14,7 +14,7 @@ from switchboard_tui.core.events import Kind
 from switchboard_tui.core.landing import HeldBack
 from switchboard_tui.core.order import REPAIR_ROUNDS
 from switchboard_tui.core.prompt import catch_up_prompt, comments_prompt, findings_prompt, repair_prompt
-from switchboard_tui.core.verdict import Result, failures
+from switchboard_tui.core.verdict import Result
 from switchboard_tui.workspace import merging
 from switchboard_tui.workspace.git import Git, printable
 from switchboard_tui.workspace.saving import private_refs
@@ -34,11 +34,10 @@ async def send_back(job: Job) -> None:
         await _catch_up(job, held)
         return
     result, findings = record.result, record.findings
-    evidence = result.evidence if result and not result.stale and result.verdict != "PASS" else None
     if findings and findings.is_open:
         reason, text = f"the findings of {findings.reviewer}", findings_prompt(findings, spent + 1)
-    elif result and evidence and (failures(evidence) or evidence.suspicions) and not record.crossing:
-        reason, text = result.reason, repair_prompt(evidence, spent + 1)
+    elif result and result.evidence and record.faults:
+        reason, text = result.reason, repair_prompt(result.evidence, spent + 1)
     else:
         raise Refused(f"{record.id} has nothing to repair. Run its checks again, or send it a message.")
     if spent >= REPAIR_ROUNDS:

@@ -101,8 +101,6 @@ def read_order(
         reading.preview.warnings.append(
             Problem("acceptance", f"its checks replace the project's: {listed(dropped)}")
         )
-    if not (order.acceptance or is_review or plain_window):
-        reading.preview.test_command = find_test_command(git.folder, git.environment.get("PATH"))
     if _NAMES_A_REFERENCE.search(order.target) and not (order.reference or is_review):
         advice = "it names a benchmark or reference. Put that in `reference`, and say in `reference_use` whether the agent may tune to it."
         reading.preview.warnings.append(Problem("target", advice))
@@ -111,6 +109,16 @@ def read_order(
     except BadInput as error:
         problems += error.problems
     return reading
+
+
+def preview_order(home: Home, git: Git, fields: dict[str, Any]) -> Preview:
+    """For the form. It blocks."""
+    reading = read_order(home, git, fields)
+    if not reading.preview.order.acceptance:
+        reading.preview.test_command = find_test_command(
+            Path(reading.project.root), git.environment.get("PATH")
+        )
+    return reading.preview
 
 
 def _read_repository(git: Git, reading: Reading) -> None:

@@ -12,8 +12,8 @@ from switchboard_tui.core.prompt import review_target
 from switchboard_tui.core.supervisor import Supervisor
 from switchboard_tui.protocol.messages import Dispatch
 from switchboard_tui.workspace.git import Git
-from switchboard_tui.workspace.saving import diff_text
-from switchboard_tui.workspace.snapshot import commit_tree, work_tree
+from switchboard_tui.workspace.saving import current_work, diff_text
+from switchboard_tui.workspace.snapshot import commit_tree
 
 
 async def request_review(job: Job, route: str, environment: dict[str, str]) -> Supervisor:
@@ -25,10 +25,7 @@ async def request_review(job: Job, route: str, environment: dict[str, str]) -> S
     route = route or await asyncio.to_thread(_other_vendor, job, environment)
 
     def read_work(git: Git) -> tuple[str, str]:
-        saved = record.saved and record.saved.ref
-        is_at_hand = git.folder.is_dir() and (workspace.branch or not record.is_final)
-        git = git if is_at_hand else git.at(record.project)
-        tree = work_tree(git, workspace) if is_at_hand else git.tree_of(saved or base)
+        git, tree = current_work(git, record)
         return commit_tree(git, tree, [base], f"The work of {record.id}"), diff_text(git, base, tree)
 
     commit, diff = await job.in_workspace(read_work)

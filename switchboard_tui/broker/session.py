@@ -5,7 +5,7 @@ from __future__ import annotations
 import asyncio
 import os
 from collections.abc import Callable
-from functools import cache
+from functools import cache, partial
 from typing import Any
 
 from switchboard_tui import __version__
@@ -145,11 +145,7 @@ class Session:
             case m.ReadDiff():
                 if not (record.workspace.in_git and record.workspace.ready):
                     raise Refused(f"{record.id} has no diff: its workspace is outside git, or is not made yet.")
-                return await job.in_workspace(
-                    lambda git: read_diff(
-                        git.at(record.project), record.workspace, record.saved, is_final=record.is_final
-                    )
-                )
+                return await job.in_workspace(partial(read_diff, record))
             case m.Show():
                 await job.drift.refresh()
             case m.Follow():
@@ -235,7 +231,7 @@ class Session:
         if self._project:
             await self._ledger.store.keep_draft(self._project, draft.fields)
         git = Git(draft.folder, self._environment)
-        return (await asyncio.to_thread(intake.read_order, self._broker.home, git, draft.fields)).preview
+        return await asyncio.to_thread(intake.preview_order, self._broker.home, git, draft.fields)
 
     async def _read_events(self, request: m.ReadEvents) -> list[Event]:
         ledger = self._ledger

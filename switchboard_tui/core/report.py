@@ -206,7 +206,8 @@ def _next_step(record: Supervisor) -> str:
     if record.attention and record.attention.kind in ANSWERABLE:
         return "Answer it: see `switchboard inbox`."
     if record.attention and record.attention.kind in ("landing", "findings"):
-        return f"Send that to the agent with {command('repair')}, or set it aside with {command('deny')}."
+        what = "what held its landing" if record.held_back else "the review's findings"
+        return f"Send the agent {what} with {command('repair')}, or set that aside with {command('deny')}."
     if record.is_past_correcting or record.is_past_repairing:
         tried = "repairs" if record.is_past_repairing else "corrections"
         return f"Two {tried} have not helped. Rewrite the order, or give it to another agent."

@@ -17,7 +17,7 @@ from switchboard_tui.core.order import Order
 from switchboard_tui.core.profile import Profile
 from switchboard_tui.core.red_lines import Hold, Rule, rules_of
 from switchboard_tui.core.text import listed, one_line
-from switchboard_tui.core.verdict import CheckRun, Result, Verdict
+from switchboard_tui.core.verdict import CheckRun, Result, Verdict, failures
 
 
 class Message(Struct, kw_only=True):
@@ -162,7 +162,10 @@ class Supervisor(Struct, kw_only=True):
 
     @property
     def title(self) -> str:
-        return one_line(self.order.target) or "Plain window"
+        return (
+            one_line(self.order.target.partition("\n")[0] if self.reviews else self.order.target)
+            or "Plain window"
+        )
 
     @property
     def verdict(self) -> Verdict | None:
@@ -234,6 +237,12 @@ class Supervisor(Struct, kw_only=True):
     @property
     def is_past_repairing(self) -> bool:
         return self.result is not None and self.result.out_of_repairs
+
+    @property
+    def faults(self) -> list[str]:
+        """What a repair could send back of its current result."""
+        evidence = self.result.evidence if self.result and self.verdict in ("PARTIAL", "BLOCKED") else None
+        return (failures(evidence) or [*evidence.suspicions]) if evidence and not self.crossing else []
 
     @property
     def reference_word(self) -> str:

@@ -10,10 +10,20 @@ from msgspec import Struct, structs
 from switchboard_tui.core.attention import Attention
 from switchboard_tui.core.order import Order
 from switchboard_tui.core.red_lines import read_rule
-from switchboard_tui.core.tally import Tally
 from switchboard_tui.core.text import counted, fenced, listed, one_line
 
 Verdict = Literal["PASS", "PARTIAL", "BLOCKED"]
+
+
+class Tally(Struct, frozen=True):
+    ran: int  # a test that was skipped, or expected to fail, did not run
+    failed: int  # with errors, such as a file that does not load
+
+    @property
+    def summary(self) -> str:
+        if self.failed > self.ran:
+            return counted(self.failed, "failure")
+        return f"{self.failed} of {self.ran} failed" if self.failed else counted(self.ran, "test")
 
 
 class CheckRun(Struct, frozen=True):

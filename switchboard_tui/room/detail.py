@@ -55,7 +55,11 @@ class Facts(Lines):
         guard = f" {record.guard_word} ·" if record.started_at and not record.is_final else ""
         tone = "good" if record.reference_echo == "repeated" else "warning"
         echo = [(f" reference use {record.reference_word} ·", tone)] if record.order.reference else []
-        facts = answer_keys(record, room.keymap) or [*echo, (f"{guard} {place}", "quiet")]
+        facts = (
+            [*keys, *echo]
+            if (keys := answer_keys(record, room.keymap))
+            else [*echo, (f"{guard} {place}", "quiet")]
+        )
         fits = not record.attention or width_of(facts) + len(when) + 2 < self.size.width
         return self.strip(facts, [(when + " ", "quiet")] if fits else [], bar)
 

@@ -62,7 +62,7 @@ ACTIONS = (
         "room",
         "N",
         "Deny",
-        "Deny it with a reason, revert the crossed line, or set findings aside",
+        "Deny it, revert the crossed line, or set findings aside",
         needs.deniable,
     ),
     Action(
@@ -106,7 +106,7 @@ ACTIONS = (
         "room",
         "f",
         "Repair",
-        "Send back its failed checks, a review's findings or a held landing",
+        "Send back failed checks, findings or a held landing",
         needs.repairable,
         True,
     ),

@@ -5,7 +5,6 @@ from __future__ import annotations
 from switchboard_tui.core.attention import ANSWERABLE, FOR_THE_AGENT
 from switchboard_tui.core.lifecycle import State
 from switchboard_tui.core.supervisor import Supervisor
-from switchboard_tui.core.verdict import failures
 
 
 def anything(record: Supervisor) -> str | None:
@@ -67,8 +66,7 @@ def deniable(record: Supervisor) -> str | None:
 
 
 def repairable(record: Supervisor) -> str | None:
-    evidence = record.result.evidence if record.result and record.verdict != "PASS" else None
-    has_faults = evidence and (failures(evidence) or evidence.suspicions) and not record.is_past_repairing
+    has_faults = record.faults and not record.is_past_repairing
     if has_faults or (record.attention and record.attention.kind in FOR_THE_AGENT):
         return None
     return (

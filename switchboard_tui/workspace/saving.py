@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from switchboard_tui.core.supervisor import Saved, Supervisor, Workspace
+from switchboard_tui.core.supervisor import Saved, Supervisor
 from switchboard_tui.core.text import one_line
 from switchboard_tui.workspace.git import Git, printable
 from switchboard_tui.workspace.snapshot import commit_tree, differences, snapshot, work_tree
@@ -64,14 +64,18 @@ def save_work(git: Git, record: Supervisor, *, agent_is_gone: bool) -> Saved:
     )
 
 
-def read_diff(project: Git, workspace: Workspace, saved: Saved | None, *, is_final: bool) -> str:
-    git = project.at(workspace.path)
-    assert workspace.base
-    if git.folder.is_dir() and (workspace.branch or not is_final):
-        new = work_tree(git, workspace)
-    else:
-        git, new = project, (saved and saved.ref) or workspace.base
-    return diff_text(git, workspace.base, new)
+def current_work(git: Git, record: Supervisor) -> tuple[Git, str]:
+    """Its tree, and where to ask about it. A closed in-place order's files are the person's again."""
+    workspace = record.workspace
+    if git.folder.is_dir() and (workspace.branch or not record.is_final):
+        return git, work_tree(git, workspace)
+    project = git.at(record.project)
+    return project, project.tree_of((record.saved and record.saved.ref) or workspace.base or "HEAD")
+
+
+def read_diff(record: Supervisor, git: Git) -> str:
+    git, tree = current_work(git, record)
+    return diff_text(git, record.workspace.base or "HEAD", tree)
 
 
 def diff_text(git: Git, old: str, new: str) -> str:

@@ -5,9 +5,7 @@ from __future__ import annotations
 import re
 from collections import Counter
 
-from msgspec import Struct
-
-from switchboard_tui.core.text import counted
+from switchboard_tui.core.verdict import Tally
 
 # Each finds a summary made of "3 passed" and the like: pytest, Jest and Vitest, Cargo, Mocha.
 _WORDED = re.compile(
@@ -18,17 +16,6 @@ _WORDED = re.compile(
 _OUTCOMES = {"passed", "passing", "failed", "failing", "skipped", "xfailed", "deselected", "error", "errors"}
 _UNITTEST = re.compile(r"^Ran (\d+) tests? in .*\n\n(?:OK|FAILED|NO TESTS RAN)(?: \((.*)\))?", re.MULTILINE)
 _NODE = re.compile(r"^[#ℹ] pass (\d+)\n[#ℹ] fail (\d+)", re.MULTILINE)
-
-
-class Tally(Struct, frozen=True):
-    ran: int  # a test that was skipped, or expected to fail, did not run
-    failed: int  # with errors, such as a file that does not load
-
-    @property
-    def summary(self) -> str:
-        if self.failed > self.ran:
-            return counted(self.failed, "failure")
-        return f"{self.failed} of {self.ran} failed" if self.failed else counted(self.ran, "test")
 
 
 def read_tally(output: str) -> Tally | None:
