@@ -1,5 +1,6 @@
 """How checks run: in turn, in view, against the base, and into the report."""
 
+import asyncio
 import os
 import sqlite3
 import venv
@@ -8,6 +9,7 @@ from pathlib import Path
 
 import pytest
 
+from switchboard_tui.broker.commands import Place, run_command
 from switchboard_tui.protocol import messages as m
 from switchboard_tui.workspace.test_command import find_test_command
 
@@ -179,3 +181,23 @@ def test_what_a_background_task_writes_during_the_checks_is_work(world):
     check = 'VERIFY: touch "$SCRATCH/checking"; until test -e built; do sleep 0.02; done'
     record = world.finish(acceptance=[check], baseline=False)
     assert (record.verdict, record.saved.files) == ("PASS", ("built",))
+
+
+@pytest.mark.parametrize("steps", range(8))
+def test_a_cancellation_is_not_lost_when_the_check_ends_at_that_moment(world, steps):
+    async def cancel_as_it_exits():
+        said = asyncio.get_running_loop().create_future()
+        place = Place(str(world.root), world.environment | {"SWITCHBOARD_TOKEN": str(world.root)})
+        os.mkfifo(world.root / "cue")
+        task = asyncio.create_task(run_command("echo $$; read < cue", place, 60, on_output=said.set_result))
+        pid = int(await said)
+        await asyncio.to_thread(int)  # by which time it is being waited for
+        (world.root / "cue").write_text("\n")
+        await_exit(pid)  # with the loop held, so that the exit and the cancellation meet
+        for _ in range(steps):
+            await asyncio.sleep(0)
+        was_running = task.cancel()
+        await asyncio.wait([task])
+        return task.cancelled() == was_running
+
+    assert asyncio.run(cancel_as_it_exits())

@@ -77,7 +77,9 @@ async def run_command(
     exit_code = None
     try:
         with suppress(TimeoutError):
-            exit_code = await asyncio.wait_for(process.wait(), time_limit)
+            # Not wait_for, which in Python 3.11 drops a cancellation that comes just as the process exits.
+            async with asyncio.timeout(time_limit):
+                exit_code = await process.wait()
     finally:
         seconds = time.monotonic() - began
         if exit_code is None:

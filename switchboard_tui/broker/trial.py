@@ -136,7 +136,8 @@ async def trial_of(job: Job, commit: str) -> AsyncIterator[Trial]:
         yield trial
     finally:
         try:
-            await trial.do(lambda _: clear_away(trial.folder, job.environment))
+            with suppress(Refused, OSError):  # or it would hide a cancellation; the next broker tries again
+                await trial.do(lambda _: clear_away(trial.folder, job.environment))
         finally:
             job.broker.trials.discard(trial)
 
