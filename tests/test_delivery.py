@@ -3,6 +3,7 @@
 import pytest
 
 from switchboard_tui.core.errors import BadInput
+from switchboard_tui.core.supervisor import Supervisor
 from switchboard_tui.protocol import messages as m
 
 ENTER = m.Key("enter")
@@ -197,7 +198,7 @@ def test_an_empty_or_huge_message_is_refused(world, text):
 
 def test_a_plain_window_is_sent_nothing_and_never_judged(world):
     world.chat_agent()
-    record = world.call(m.Dispatch(str(world.project), {}, plain_window=True))
+    (record,) = world.call(m.Dispatch(str(world.project), {}, plain_window=True), list[Supervisor])
     viewer = world.viewer(record)
     viewer.expect(">")
     viewer.send("Hello", ENTER)

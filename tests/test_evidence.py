@@ -11,7 +11,7 @@ import pytest
 
 from switchboard_tui.broker.commands import Place, run_command
 from switchboard_tui.protocol import messages as m
-from switchboard_tui.workspace.test_command import find_test_command
+from switchboard_tui.workspace.test_command import find_checks
 
 from support.console import ENTER, TAB, ctrl
 from support.shops import open_shop
@@ -144,7 +144,7 @@ def test_the_form_fills_in_the_projects_test_command_once(world):
 @pytest.mark.parametrize("kind", ["pytest", "unittest", "npm", "make"])
 def test_a_projects_test_command_is_found(world, kind):
     shop = open_shop(world, kind)
-    assert find_test_command(world.project, str(world.bin)) == shop.check
+    assert find_checks(world.project, str(world.bin)) == (shop.check,)
 
 
 def test_a_store_of_format_1_opens_whole(world):

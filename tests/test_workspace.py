@@ -195,16 +195,6 @@ def test_project_defaults_come_from_the_persons_checkout(world):
     assert (record.verdict, record.order.red_lines) == ("PASS", ("Keep the API", "No new dependency"))
 
 
-def test_only_one_order_at_a_time_changes_the_checkout(world):
-    world.agent("forever()")
-    first = world.dispatch(workspace="in-place")
-    with pytest.raises(Refused, match=r"workspace: s1 is changing this checkout.*Close s1 first"):
-        world.dispatch(workspace="in-place")
-    assert world.dispatch(workspace="in-place", mode="consult").id == "s2"
-    world.call(m.Stop(first.id))
-    assert world.dispatch(workspace="in-place").id == "s3"
-
-
 def test_a_snapshot_from_the_settled_index_misses_no_edit(world):
     world.commit({f"many/{'long-name-' * 20}{n}": "same size" for n in range(1200)})
     git = Git(world.project, world.environment)

@@ -8,14 +8,15 @@ from pathlib import Path
 from typing import Any
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from switchboard_tui.agents.dialogs import find_dialog
 from switchboard_tui.agents.signals import Activity, Signal, parse_status, waiting
+from switchboard_tui.core.conversation import Conversation, Usage
 from switchboard_tui.core.order import Order
 from switchboard_tui.core.outage import Outage, classify
 from switchboard_tui.core.picture import Row
 from switchboard_tui.core.profile import Profile
-from switchboard_tui.core.supervisor import Conversation, Usage
 from switchboard_tui.core.text import squeezed
 
 _PLACEHOLDER = re.compile(r"\{(prompt|prompt_file|model|effort|session)\}")
@@ -32,6 +33,9 @@ class Launch(Struct, kw_only=True):
     prompt_file: Path
     conversation: Conversation
     resume: bool
+    fork_of: Conversation | None  # the new conversation begins as a copy of this one
+    may_search: bool
+    is_dry: bool  # nothing may be written or run
     hook: list[str]
     program: str
     project: str
@@ -51,6 +55,8 @@ class Adapter:
     shows_input_box = False
     """`draft` can read it."""
     forgets_interrupted_turn = False
+    forks = False
+    """It can copy a conversation into another folder, so that the first stays as it was."""
 
     def __init__(self, profile: Profile) -> None:
         self.profile = profile
@@ -61,7 +67,7 @@ class Adapter:
         values = {
             "prompt": launch.prompt or "",
             "prompt_file": str(launch.prompt_file) if launch.prompt else "",
-            "model": self.model(launch.order),
+            "model": self.profile.model_for(launch.order),
             "effort": launch.order.effort,
             "session": launch.conversation.id,
         }
@@ -79,8 +85,10 @@ class Adapter:
                 argv.pop()  # an option whose value is missing goes with it
         return Command(argv, any("{prompt" in argument for argument in template))
 
-    def model(self, order: Order) -> str:
-        return order.model or self.profile.models.get(order.tier, "")
+    def headless(self, project: str, environment: Mapping[str, str]) -> Profile | None:
+        """Its profile for a one-shot request, if it has one. It blocks."""
+        command = self.profile.one_shot_command
+        return replace(self.profile, interactive=False, command=command, resume_command=[]) if command else None
 
     def why_no_resume(self, conversation: Conversation, environment: Mapping[str, str]) -> str | None:
         return None if self.profile.resume_command else "its profile has no resume_command"
@@ -103,8 +111,8 @@ class Adapter:
     def is_same_prompt(self, sent: str, taken: str) -> bool:
         return squeezed("".join(self.pieces(sent))) == squeezed(taken)
 
-    def read_usage(self, conversation: Conversation) -> Usage | None:
-        """It blocks."""
+    def read_usage(self, conversation: Conversation, source: Conversation | None) -> Usage | None:
+        """Without what it copied from `source`. It blocks."""
         return None
 
     def explain(self, error: Activity, conversation: Conversation | None) -> Activity:
@@ -113,7 +121,7 @@ class Adapter:
 
     def outage_patterns(self, *, has_failed: bool) -> dict[Outage, tuple[str, ...]]:
         """What shows an outage at the foot of its screen. Stopping it takes more proof than waiting does."""
-        if self.profile.has_hooks:
+        if self.profile.has_hooks and self.profile.interactive:
             return {"login": self.profile.login, "quota": self.profile.quota}
         return {
             "login": self.profile.login + ((_LOGIN_NOTICE,) if has_failed else ()),
@@ -163,15 +171,18 @@ class Adapter:
 
     def last_words(self, screen: str) -> str:
         """The last paragraph of its answer, for an agent that reports none."""
+        paragraphs = reversed(re.split(r"\n\s*\n", self.without_footer(screen)))
+        return "\n".join(
+            next((text for text in paragraphs if re.search(r"\w", text)), "").strip(" \n●").splitlines()[-6:]
+        )
+
+    def without_footer(self, screen: str) -> str:
         screen = re.sub(r"(?m) +[█▄▀]$|^[>›❯$] *\s*\Z", "", screen)  # a scroll bar, and an empty prompt
         for pattern in self.profile.footer:
             screen = screen[
                 : max((match.start() for match in re.finditer(pattern, screen, re.M)), default=None)
             ]
-        paragraphs = reversed(re.split(r"\n\s*\n", screen))
-        return "\n".join(
-            next((text for text in paragraphs if re.search(r"\w", text)), "").strip(" \n●").splitlines()[-6:]
-        )
+        return screen
 
     def draft(self, rows: list[Row]) -> str | None:
         """What stands unsent in the input box, or None when the box is not in view."""

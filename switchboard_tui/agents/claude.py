@@ -6,17 +6,21 @@ import json
 import re
 import shlex
 from collections.abc import Mapping
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
+
+from msgspec.structs import replace
 
 from switchboard_tui import hook
 from switchboard_tui.agents import transcripts
 from switchboard_tui.agents.adapter import Command, Launch
 from switchboard_tui.agents.hooks import ClaudeStyleHooks, read_tool_call
 from switchboard_tui.agents.signals import Activity, Asked, Signal
+from switchboard_tui.core.conversation import Conversation, Usage
 from switchboard_tui.core.outage import Outage
 from switchboard_tui.core.picture import Attribute, Row, unpack_look
-from switchboard_tui.core.supervisor import Conversation, Usage
+from switchboard_tui.core.profile import Profile
 from switchboard_tui.core.text import one_line
 
 _EVENTS = (
@@ -36,11 +40,13 @@ _PASTE_CHARACTERS = 300  # about 800 UTF-16 units, or four lines, make a paste "
 class Claude(ClaudeStyleHooks):
     enter_delay = 0.05
     quiet_seconds = 120
+    forks = True
 
     def command(self, launch: Launch) -> Command:
         order = launch.order
         settings = launch.folder / "claude-settings.json"
-        settings.write_text(json.dumps(self._settings(launch)))
+        if not launch.is_dry:
+            settings.write_text(json.dumps(self._settings(launch)))
         argv = [
             *self.profile.command,
             "--settings",
@@ -49,7 +55,13 @@ class Claude(ClaudeStyleHooks):
             _MODES[order.authority],
         ]
         argv += ["--resume" if launch.resume else "--session-id", launch.conversation.id]
-        if model := self.model(order):
+        if launch.fork_of:
+            argv += ["--resume", launch.fork_of.id, "--fork-session"]
+        if launch.fork_of or launch.resume:  # the recorded system prompt may name another workspace
+            argv += ["--system-prompt-snapshot", "off"]
+        if not self.profile.interactive:
+            argv.append("--print")
+        if model := self.profile.model_for(order):
             argv.append(f"--model={model}")
         if order.effort:
             argv.append(f"--effort={order.effort}")
@@ -61,7 +73,21 @@ class Claude(ClaudeStyleHooks):
             argv += ["--", "".join(self.pieces(launch.prompt))]
         # Inline, the whole conversation stays in the scrollback, where it can be read after closing.
         inline = "CLAUDE_CODE_DISABLE_ALTERNATE_SCREEN"
-        return Command(argv, True, {inline: launch.environment.get(inline, "1")})
+        # Headless, it shows nothing while it retries, which by default lasts three minutes.
+        variables = {inline: "1"} if self.profile.interactive else {"CLAUDE_CODE_MAX_RETRIES": "3"}
+        return Command(
+            argv, True, {name: launch.environment.get(name, value) for name, value in variables.items()}
+        )
+
+    def headless(self, project: str, environment: Mapping[str, str]) -> Profile | None:
+        """Headless, it would run a stranger's hooks without asking for trust. A window asks."""
+        folder = Path(environment.get("CLAUDE_CONFIG_DIR") or environment.get("HOME", "/"))
+        with suppress(OSError, ValueError, LookupError, TypeError):
+            if json.loads((folder / ".claude.json").read_bytes())["projects"][project][
+                "hasTrustDialogAccepted"
+            ]:
+                return replace(self.profile, interactive=False)
+        return None
 
     def _settings(self, launch: Launch) -> dict[str, Any]:
         # Exit 2 blocks whatever the hook was about. That is right for a tool call, and for nothing else.
@@ -69,7 +95,7 @@ class Claude(ClaudeStyleHooks):
             line = f"{shlex.join(launch.hook)} || exit {2 if event == 'PreToolUse' else 0}"
             return {"hooks": [{"type": "command", "command": line, "timeout": hook.AGENT_PATIENCE}]}
 
-        allowed = [f"Bash({command}:*)" for command in launch.order.allow]
+        allowed = [f"Bash({command}:*)" for command in launch.order.allow] + ["WebSearch"] * launch.may_search
         return {
             "hooks": {event: [entry(event)] for event in _EVENTS},
             "disableAllHooks": False,  # or a project's settings could switch ours off
@@ -108,23 +134,12 @@ class Claude(ClaudeStyleHooks):
             }
         return dict(answer)
 
-    def read_usage(self, conversation: Conversation) -> Usage | None:
-        path = Path(conversation.transcript or "/none")
-        files = [*path.with_suffix("").glob("subagents/*.jsonl"), path]
-        # Each block of an answer has a row of its own, which repeats the whole usage.
-        answers = {
-            row["message"]["id"]: row["message"]
-            for file in files
-            for row in transcripts.rows(str(file), b'"usage"')
-            if row.get("type") == "assistant" and not row.get("isApiErrorMessage")
-        }
-        counts = [answer["usage"] for answer in answers.values()]
-        taken = sum(count.get(name) or 0 for count in counts for name in _INPUT_COUNTS)
-        return (
-            Usage(taken, sum(count["output_tokens"] for count in counts), [*answers.values()][-1]["model"])
-            if counts
-            else None
-        )
+    def read_usage(self, conversation: Conversation, source: Conversation | None) -> Usage | None:
+        copied = _answers(source) if source else {}
+        answers = [answer for name, answer in _answers(conversation).items() if name not in copied]
+        taken = [sum(answer["usage"].get(name) or 0 for name in _INPUT_COUNTS) for answer in answers]
+        given = sum(answer["usage"]["output_tokens"] for answer in answers)
+        return Usage(sum(taken), given, answers[-1]["model"], taken[-1]) if answers else None
 
     def draft(self, rows: list[Row]) -> str | None:
         lines = ["".join(text for text, _ in row) for row in rows]
@@ -141,6 +156,17 @@ class Claude(ClaudeStyleHooks):
         """One long paste reaches the model wrapped as material. Short ones arrive as the person's own words."""
         (whole,) = super().pieces(text)
         return re.findall(rf"[^\n]{{1,{_PASTE_CHARACTERS}}}\n?|\n", whole)
+
+
+def _answers(conversation: Conversation) -> dict[str, Any]:
+    """By id, since each block of an answer has a row of its own, which repeats the whole usage."""
+    path = Path(conversation.transcript or "/none")
+    return {
+        row["message"]["id"]: row["message"]
+        for file in [*path.with_suffix("").glob("subagents/*.jsonl"), path]
+        for row in transcripts.rows(str(file), b'"usage"')
+        if row.get("type") == "assistant" and not row.get("isApiErrorMessage")
+    }
 
 
 def _is_hint(row: Row, look: int) -> bool:

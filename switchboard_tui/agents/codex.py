@@ -11,15 +11,18 @@ from collections.abc import Mapping
 from contextlib import suppress
 from typing import Any
 
+from msgspec.structs import replace
+
 from switchboard_tui import __version__, hook
 from switchboard_tui.agents import transcripts
 from switchboard_tui.agents.adapter import Command, Launch
 from switchboard_tui.agents.hooks import ClaudeStyleHooks
 from switchboard_tui.agents.signals import Activity
+from switchboard_tui.core.conversation import Conversation, Usage
 from switchboard_tui.core.errors import Refused
 from switchboard_tui.core.outage import classify
 from switchboard_tui.core.picture import Attribute, Row, unpack_look
-from switchboard_tui.core.supervisor import Conversation, Usage
+from switchboard_tui.core.profile import Profile
 from switchboard_tui.core.text import one_line
 
 _EVENTS = ("UserPromptSubmit", "PreToolUse", "PermissionRequest", "PostToolUse", "Stop", "Interrupt")
@@ -28,11 +31,12 @@ _QUERY_SECONDS = 30
 
 class Codex(ClaudeStyleHooks):
     enter_delay = 0.15
+    forks = True
 
     def command(self, launch: Launch) -> Command:
         order = launch.order
         settings = {f"hooks.{event}": _hook_entry(event, launch.hook) for event in _EVENTS}
-        hooks, servers = self._look_up(launch, settings)
+        hooks, servers = ([], []) if launch.is_dry else self._look_up(launch, settings)
         trusted = (f"{_toml(one['key'])}={{trusted_hash={_toml(one['currentHash'])}}}" for one in hooks)
         settings["hooks.state"] = f"{{{','.join(trusted)}}}"
         settings["tui.show_tooltips"] = "false"  # it counts each showing of a tip in the person's config.toml
@@ -42,18 +46,37 @@ class Codex(ClaudeStyleHooks):
             settings["mcp_servers"] = (
                 "{" + ",".join(f"{_toml(name)}={{enabled=false}}" for name in servers) + "}"
             )
-        argv = [*self.profile.command, *(["resume"] if launch.resume else []), *_flags(settings)]
-        # Its shared server would keep working after we had stopped it.
-        argv += ["--no-daemon", "--no-alt-screen", *self.profile.authority.get(order.authority, [])]
-        if model := self.model(order):
+        if launch.may_search:
+            settings["web_search"] = '"live"'
+        earlier = launch.conversation if launch.resume else launch.fork_of
+        verb = ["resume" if launch.resume else "fork"] if earlier else []
+        authority = self.profile.authority.get(order.authority, [])
+        if self.profile.interactive:
+            # Its shared server would keep working after we had stopped it.
+            argv = [
+                *self.profile.command,
+                *verb,
+                *_flags(settings),
+                "--no-daemon",
+                "--no-alt-screen",
+                *authority,
+            ]
+            argv += ["--cd", launch.workspace] if launch.fork_of else []  # or it asks which folder to use
+        else:  # which never asks for approval, and has no flag for that
+            settings["sandbox_mode"] = '"read-only"' if order.authority == "read-only" else '"workspace-write"'
+            argv = [*self.profile.command, "exec", *verb, *_flags(settings), "--skip-git-repo-check"]
+        if model := self.profile.model_for(order):
             argv.append(f"--model={model}")
         if order.authority in ("edit", "auto") and any(command.split()[0] == "git" for command in order.allow):
             argv += [
                 f"--add-dir={folder}" for folder in launch.git_folders
             ]  # read-only in its sandbox otherwise
-        operands = [launch.conversation.id] if launch.resume else []
+        operands = [earlier.id] if earlier else []
         operands += self.pieces(launch.prompt) if launch.prompt else []
         return Command([*argv, "--", *operands], True)
+
+    def headless(self, project: str, environment: Mapping[str, str]) -> Profile | None:
+        return replace(self.profile, interactive=False)
 
     def why_no_resume(self, conversation: Conversation, environment: Mapping[str, str]) -> str | None:
         if conversation.transcript and os.path.exists(conversation.transcript):
@@ -70,13 +93,18 @@ class Codex(ClaudeStyleHooks):
         is_spent = last.get("codex_error_info") == "usage_limit_exceeded"
         return Activity("error", words, outage="quota" if is_spent else classify(words.partition(", url:")[0]))
 
-    def read_usage(self, conversation: Conversation) -> Usage | None:
+    def read_usage(self, conversation: Conversation, source: Conversation | None) -> Usage | None:
         """Its transcript names only the model that was asked for, so none is given."""
-        payloads = (row["payload"] for row in transcripts.rows(conversation.transcript, b'"total_token_usage"'))
-        totals = [
-            payload["info"]["total_token_usage"] for payload in payloads if payload.get("type") == "token_count"
-        ]
-        return Usage(totals[-1]["input_tokens"], totals[-1]["output_tokens"]) if totals else None
+        counts, copied = _token_counts(conversation), _token_counts(source)[-1:] if source else []
+        taken, given = (
+            sum(
+                sign * count["total_token_usage"][name]
+                for sign, some in ((1, counts[-1:]), (-1, copied))
+                for count in some
+            )
+            for name in ("input_tokens", "output_tokens")
+        )
+        return Usage(taken, given, context=counts[-1]["last_token_usage"]["input_tokens"]) if counts else None
 
     def draft(self, rows: list[Row]) -> str | None:
         lines = ["".join(text for text, _ in row) for row in rows]
@@ -132,6 +160,11 @@ class Codex(ClaudeStyleHooks):
             raise Refused(
                 f"Codex did not list its hooks, so it could not be guarded ({one_line(said)}). {fix}"
             ) from None
+
+
+def _token_counts(conversation: Conversation) -> list[dict[str, Any]]:
+    payloads = (row["payload"] for row in transcripts.rows(conversation.transcript, b'"total_token_usage"'))
+    return [payload["info"] for payload in payloads if payload.get("type") == "token_count"]
 
 
 def _hook_entry(event: str, command: list[str]) -> str:

@@ -9,6 +9,8 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
+from msgspec.structs import replace
+
 from switchboard_tui import hook
 from switchboard_tui.agents import gemini_home, transcripts
 from switchboard_tui.agents.adapter import Adapter, Command, Launch
@@ -24,10 +26,11 @@ from switchboard_tui.agents.signals import (
     ToolStarted,
     waiting,
 )
+from switchboard_tui.core.conversation import Conversation, Usage
 from switchboard_tui.core.errors import Refused
 from switchboard_tui.core.outage import classify
 from switchboard_tui.core.picture import Row
-from switchboard_tui.core.supervisor import Conversation, Usage
+from switchboard_tui.core.profile import Profile
 from switchboard_tui.core.text import one_line, squeezed
 from switchboard_tui.core.tool_call import ToolCall
 
@@ -40,17 +43,24 @@ _SHELL_SILENCE = 300  # it ends a command that has been quiet for this long
 class Gemini(Adapter):
     shows_input_box = True
     forgets_interrupted_turn = True
+    forks = True
 
     _in_turn: bool | None = None  # None until a hook has told us
     _last_call: ToolCall | None = None
 
     def command(self, launch: Launch) -> Command:
-        """The prompt is always pasted. As an argument it would run behind a trust dialog, and lose its history."""
+        """In a window the prompt is pasted. As an argument it would run behind a trust dialog, and lose its history."""
         order, home = launch.order, launch.folder / "gemini-home"
-        gemini_home.build(home, launch.environment, self._settings(launch))
+        if not launch.is_dry:
+            gemini_home.build(home, launch.environment, self._settings(launch))
         argv = [*self.profile.command, *self.profile.authority.get(order.authority, [])]
-        argv += ["--resume" if launch.resume else "--session-id", launch.conversation.id]
-        if model := self.model(order):
+        if launch.fork_of:  # --resume finds only the conversations of this folder
+            argv += ["--session-file", launch.fork_of.transcript or ""]
+        else:
+            argv += ["--resume" if launch.resume else "--session-id", launch.conversation.id]
+        if not self.profile.interactive:
+            argv.append(f"--prompt={''.join(self.pieces(launch.prompt or ''))}")
+        if model := self.profile.model_for(order):
             argv.append(f"--model={model}")
         if order.mcp == "none":
             argv.append("--allowed-mcp-server-names=none")
@@ -59,7 +69,14 @@ class Gemini(Adapter):
             launch.project, launch.environment
         ):
             environment["GEMINI_CLI_TRUST_WORKSPACE"] = "true"
-        return Command(argv, False, environment)
+        return Command(argv, not self.profile.interactive, environment)
+
+    def headless(self, project: str, environment: Mapping[str, str]) -> Profile | None:
+        """Headless, it exits in a folder that it does not trust. A window asks."""
+        is_trusted = environment.get("GEMINI_CLI_TRUST_WORKSPACE") == "true" or gemini_home.trusts(
+            project, environment
+        )
+        return replace(self.profile, interactive=False) if is_trusted else None
 
     def _settings(self, launch: Launch) -> dict[str, Any]:
         def entry(event: str) -> dict[str, Any]:
@@ -160,19 +177,26 @@ class Gemini(Adapter):
         is_silent = quiet and self._in_turn and "Ready" not in title
         return Activity("unknown") if is_silent else None
 
-    def read_usage(self, conversation: Conversation) -> Usage | None:
-        answers = {
-            row["id"]: row for row in transcripts.rows(conversation.transcript, b'"tokens":{') if "id" in row
-        }
-        counts = [answer["tokens"] for answer in answers.values()]
+    def read_usage(self, conversation: Conversation, source: Conversation | None) -> Usage | None:
+        copied = _token_counts(source) if source else {}
+        counts = [count for name, count in _token_counts(conversation).items() if name not in copied]
         given = sum(count["output"] + count.get("thoughts", 0) for count in counts)
         # It names the model that was called, which need not be the one that answered.
-        return Usage(sum(count["input"] for count in counts), given) if counts else None
+        return (
+            Usage(sum(count["input"] for count in counts), given, context=counts[-1]["input"])
+            if counts
+            else None
+        )
 
     def draft(self, rows: list[Row]) -> str | None:
         screen = "\n".join("".join(text for text, _ in row).rstrip() for row in rows)
         boxes = _INPUT_BOX.findall(re.sub(r"(?m)^[▀▄]+\n", "", screen))
         return boxes[-1].replace(_PLACEHOLDER, "").strip() if boxes else None
+
+
+def _token_counts(conversation: Conversation) -> dict[str, Any]:
+    rows = transcripts.rows(conversation.transcript, b'"tokens":{')
+    return {row["id"]: row["tokens"] for row in rows if "id" in row}
 
 
 def _outcome(conversation: Conversation) -> Activity:

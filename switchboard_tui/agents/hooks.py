@@ -18,7 +18,7 @@ from switchboard_tui.agents.signals import (
     ToolStarted,
     waiting,
 )
-from switchboard_tui.core.supervisor import Conversation
+from switchboard_tui.core.conversation import Conversation
 from switchboard_tui.core.tool_call import ToolCall
 
 _SHELL_TOOLS = ("Bash", "Monitor", "run_shell_command")

@@ -9,8 +9,8 @@ from typing import Literal
 from msgspec import Struct
 
 from switchboard_tui.core.attention import Attention
+from switchboard_tui.core.conversation import Conversation
 from switchboard_tui.core.outage import Outage
-from switchboard_tui.core.supervisor import Conversation
 from switchboard_tui.core.text import one_line
 from switchboard_tui.core.tool_call import ToolCall
 

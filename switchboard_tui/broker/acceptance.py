@@ -8,12 +8,13 @@ from typing import TYPE_CHECKING
 
 from msgspec import structs
 
-from switchboard_tui.broker import closing, findings, repair
+from switchboard_tui.broker import closing, fallback, findings, repair
 from switchboard_tui.broker.evidence import current_tree, gather
 from switchboard_tui.core import claim
 from switchboard_tui.core.errors import Refused
 from switchboard_tui.core.events import Kind
 from switchboard_tui.core.lifecycle import State
+from switchboard_tui.core.text import one_line
 from switchboard_tui.core.verdict import Result, failures, judge
 
 if TYPE_CHECKING:
@@ -27,6 +28,10 @@ def check(job: Job) -> None:
 
 async def _check(job: Job) -> None:
     record = job.record
+    if record.assignment.is_request and record.awaits_verdict and not record.claim:
+        job.phase = None  # this one ends here
+        fallback.call_failed(job, "it gave no answer")
+        return
     result = await collect(job)
     if repair.is_due(job, result) and await repair.await_background_tasks(job):
         result = await collect(job)
@@ -37,13 +42,13 @@ async def _check(job: Job) -> None:
     if spent is not None and repair.is_due(job, result):
         repair.send_back(job, result, spent)
     else:
-        question = record.awaits_verdict and result.verdict in (None, "PARTIAL") and not record.reviews
+        question = (
+            record.awaits_verdict and result.verdict in (None, "PARTIAL") and not record.assignment.is_request
+        )
         announce(job, result)
         if question and not job.courier.has_pending:
             _ask(job)
     job.phase = None
-    if record.reviews and result.verdict is None and not job.was_reopened and not job.has_typist:
-        closing.close(job, f"its review went to {record.reviews}")
     closing.close_if_passed(job)
     job.baseline.start()
 
@@ -98,7 +103,15 @@ async def collect(job: Job) -> Result:
             return Result("BLOCKED", crossing.summary, evidence)
         if obstacle := claim.obstacle(job.record.claim):
             return Result("BLOCKED", f"the agent says that it is blocked: {obstacle}", evidence)
-        return judge(job.record.order, evidence)
+        result = judge(job.record.order, evidence)
+        if (
+            result.verdict is None
+            and (job.record.assignment.is_request or job.record.reviews)
+            and job.record.claim
+            and job.record.turn == "none"
+        ):
+            return Result(None, one_line(job.record.claim), evidence, is_answer=True)
+        return result
     except Refused as error:
         return Result("BLOCKED", f"the result cannot be checked. {error}")
     finally:
@@ -108,7 +121,9 @@ async def collect(job: Job) -> Result:
 async def count_tokens(job: Job) -> None:
     if (conversation := job.record.conversation) and conversation.transcript:
         with suppress(LookupError, TypeError):  # a version whose transcript has another form
-            job.record.usage = await asyncio.to_thread(job.adapter.read_usage, conversation) or job.record.usage
+            source = job.record.assignment.memory.source
+            usage = await asyncio.to_thread(job.adapter.read_usage, conversation, source)
+            job.record.usage = usage or job.record.usage
 
 
 async def accept(job: Job) -> None:

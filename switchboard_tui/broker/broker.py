@@ -15,6 +15,7 @@ from switchboard_tui.broker.file_watcher import FileWatcher
 from switchboard_tui.broker.job import Job
 from switchboard_tui.broker.keeper_link import KeeperLink
 from switchboard_tui.broker.ledger import Ledger
+from switchboard_tui.broker.queue import Queue
 from switchboard_tui.broker.trial import Trial
 from switchboard_tui.config import load_settings
 from switchboard_tui.core.errors import BadInput
@@ -47,6 +48,7 @@ class Broker:
         self.sweep_listeners: set[Callable[[], None]] = set()
         self.leaving = asyncio.Event()
         self._leave_timer: asyncio.TimerHandle | None = None
+        self.queue = Queue(self)
         self.reload_settings()
 
     @property
@@ -74,7 +76,9 @@ class Broker:
 
     def reload_settings(self) -> None:
         with suppress(BadInput):  # the last good ones stay, and a dispatch reports the fault
-            self.settings = load_settings(self.home)
+            old, self.settings = self.settings, load_settings(self.home)
+            if self.jobs and self.settings != old:
+                self.queue.advance_soon()
 
     def follow_ssh_agent(self, environment: dict[str, str], project: str | None) -> None:
         """A new login brings a new SSH agent. Checks follow it; a running agent cannot."""

@@ -59,8 +59,7 @@ def close_if_passed(job: Job) -> None:
     record = job.record
     if (
         job.was_reopened
-        or record.crossing
-        or record.verdict != "PASS"
+        or not record.has_succeeded
         or record.state not in (State.IDLE, State.UNKNOWN)
         or job.courier.has_pending
     ):
@@ -69,7 +68,8 @@ def close_if_passed(job: Job) -> None:
         if not record.activity:
             job.show_activity("open while you type in it")
     else:
-        close(job, "its verdict is PASS")
+        answered = f"its review went to {record.reviews}" if record.reviews else "it has answered"
+        close(job, answered if record.is_answered else "its verdict is PASS")
 
 
 def finish(job: Job, ending: Ending) -> None:
@@ -136,7 +136,7 @@ def write_archive(job: Job) -> None:
 
 def _archive(job: Job, ending: Ending) -> None:
     record = job.record
-    if not ending.keep_attention:
+    if not ending.keep_attention or record.assignment.replaced_by:
         record.attention = None
     if record.saved and record.saved.error and not record.attention:
         record.attention = Attention("failure", f"the work is not saved in git. {record.saved.error}")

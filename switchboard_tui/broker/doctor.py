@@ -76,7 +76,7 @@ def _agents(settings: Settings, git: Git) -> Iterator[Finding]:
             )
         else:
             yield Finding(name, "warning" if peer.tested and not peer.is_tested else "ok", peer.summary)
-    if settings.default_route and settings.default_route not in known:
+    if settings.default_route not in ("", "auto", *known):
         yield Finding(
             "default_route",
             "error",

@@ -116,7 +116,7 @@ class Drift:
 
     def _rivals(self) -> list[Supervisor]:
         record = self._job.record
-        if not record.workspace.branch or record.reviews or record.is_landed:
+        if not record.workspace.branch or record.order.authority == "read-only" or record.is_landed:
             return []
         return [
             other
@@ -129,7 +129,8 @@ class Drift:
                 or (other.is_to_land and not other.dismissed)
             )
             and other.workspace.branch
-            and not other.reviews
+            and other.order.authority != "read-only"
+            and not _are_kin(record, other)
         ]
 
     async def _look_until_still(self) -> None:
@@ -148,3 +149,11 @@ class Drift:
                 await asyncio.sleep(max(_LEAST_REST, _REST_FACTOR * (time.monotonic() - began)))
         finally:
             self._pending = None
+
+
+def _are_kin(one: Supervisor, other: Supervisor) -> bool:
+    """One builds on the other, or only one of them is to land."""
+    return any(
+        a.id in (*(b.assignment.stands_on or ()), *b.assignment.group, b.assignment.replaced_by)
+        for a, b in ((one, other), (other, one))
+    )

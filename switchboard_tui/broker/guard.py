@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import asyncio
 import os
+import re
 import shutil
 from functools import cached_property
 from pathlib import Path
@@ -51,6 +52,18 @@ class Guard:
         if not (call.command or call.paths or call.patch):
             return None
         return await asyncio.to_thread(lambda: self._judge.rule_on(call))
+
+    def old_workspace_in(self, call: ToolCall) -> str | None:
+        """A member that goes on in its conversation remembers paths into its last workspace. Even reading misleads."""
+        record = self._job.record
+        for old in record.assignment.memory.old_workspaces:
+            if (
+                re.search(re.escape(old) + r"(?![\w-])", f"{call.folder}\n{call.detail}")
+                and old not in record.order.target
+            ):
+                self.log_denial(Ruling("deny", "Leave the workspaces of earlier orders alone", call.summary))
+                return f"{old} was the workspace of an earlier order. Use the same path within {record.workspace.path}."
+        return None
 
     async def is_allowed(self, call: ToolCall) -> bool:
         record = self._job.record

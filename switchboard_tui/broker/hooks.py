@@ -46,6 +46,9 @@ async def _answer_agent(job: Job, call: dict[str, Any], hold: Hold) -> dict[str,
     for signal in signals:
         if isinstance(signal, Asked):
             return await job.desk.agent_asks(signal, call, hold)
+        if isinstance(signal, ToolStarted) and (refusal := job.guard.old_workspace_in(signal.call)):
+            job.watchdog.tool_ended(signal.call.id)
+            return job.adapter.denial(refusal)
         ruling = await job.guard.rule_on(signal.call) if isinstance(signal, ToolStarted) else None
         if (
             isinstance(signal, ToolStarted)

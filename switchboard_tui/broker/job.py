@@ -13,7 +13,7 @@ import psutil
 from msgspec import structs
 
 from switchboard_tui.agents.catalog import adapter_for
-from switchboard_tui.broker import closing, processes, starting
+from switchboard_tui.broker import closing, processes
 from switchboard_tui.broker.baseline import Baseline
 from switchboard_tui.broker.commands import Place
 from switchboard_tui.broker.courier import Courier
@@ -101,7 +101,7 @@ class Job:
     def _date_attention(self) -> None:
         """The date orders the inbox, and ties an answer to the very request that the person saw."""
         record, old = self.record, self._asked
-        standing = None if record.dismissed else record.standing_attention
+        standing = None if record.dismissed or record.assignment.replaced_by else record.standing_attention
         if (
             record.attention is None
             or record.attention.kind in ("red_line", "plan", "quota", "landing", "findings")
@@ -129,7 +129,7 @@ class Job:
         self.courier.deliver_next()
         closing.close_if_passed(self)
         self.drift.follow()
-        starting.admit_queued(self.broker)
+        self.broker.queue.notice(self)
         if self.record.is_final and self._screen and not self._screen.watchers and not self.phase:
             self._screen.journal.close()
             self._screen = None

@@ -13,7 +13,7 @@ from switchboard_tui.core.errors import BadInput, Problem, Refused
 from switchboard_tui.core.landing import UNCONFIRMED_LANDING
 from switchboard_tui.core.lifecycle import State
 from switchboard_tui.core.supervisor import Supervisor
-from switchboard_tui.core.text import one_line
+from switchboard_tui.core.text import listed, one_line
 from switchboard_tui.protocol.messages import Land
 from switchboard_tui.workspace.git import Git
 from switchboard_tui.workspace.merging import home_branch
@@ -26,6 +26,10 @@ async def land(job: Job, request: Land) -> None:
         raise Refused(f"{record.id} is landing already. `switchboard cancel {record.id}` stops that.")
     await job.rest()
     _refuse_unready(job)
+    under = [await job.broker.ledger.find(name) for name in record.assignment.stands_on or ()]
+    if first := [one.id for one in under if one.workspace.branch and not (one.landed or one.dismissed)]:
+        fix = f"Land {listed(first)} first. Once dismissed instead, only the changes of {record.id} itself would land."
+        raise Refused(f"{record.id} stands on work that has not landed. {fix}")
     record.is_landing, record.dismissed = True, False
     try:
         method = request.method or job.broker.settings.land

@@ -6,7 +6,7 @@ import asyncio
 import logging
 import os
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from typing import Any
 
 from msgspec import msgpack
@@ -41,15 +41,28 @@ class Ledger:
         self.committed_seq = self._seq = await self.store.last_seq()
         self._number = await self.store.last_number()
 
-    def new_id(self) -> str:
+    def next_ids(self, count: int) -> list[str]:
+        """They are taken by `add`."""
+        return [f"s{self._number + step}" for step in range(1, count + 1)]
+
+    def add(self, record: Supervisor) -> None:
         self._number += 1
-        return f"s{self._number}"
+        self.records[record.id] = record
 
     async def find(self, supervisor_id: str) -> Supervisor:
         name = supervisor_id.strip().lower()
         if record := self.records.get(name) or await self.store.supervisor(name):
             return self.records.setdefault(name, record)
         raise BadInput(f"No supervisor is called {one_line(supervisor_id, 40)}. See `switchboard list --all`.")
+
+    async def load_kin(self, names: Iterable[str]) -> None:
+        """Brings these to hand, dismissed or not, with whatever stands in for them or under them."""
+        wanted, seen = [*names], set[str]()
+        while wanted:
+            if (name := wanted.pop()) not in seen:
+                seen.add(name)
+                kin = (await self.find(name)).assignment
+                wanted += filter(None, [kin.replaced_by, *kin.group, *(kin.stands_on or ())])
 
     async def everything(self, project: str | None) -> list[Supervisor]:
         """Dismissed ones too."""

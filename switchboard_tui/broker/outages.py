@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING
 from zoneinfo import ZoneInfo
 
 from switchboard_tui.agents.signals import Activity
-from switchboard_tui.broker import acceptance, closing, starting
+from switchboard_tui.broker import acceptance, closing, fallback, starting
 from switchboard_tui.core.clock import dated
 from switchboard_tui.core.events import Kind
 from switchboard_tui.core.lifecycle import State
@@ -82,7 +82,7 @@ def quota_spent(job: Job, notice: str) -> None:
     state = State.WAITING if job.tracker.state == State.WAITING else State.IDLE  # no message may reach its menu
     job.move(state, Kind.QUOTA_SPENT, summary, resets_at=resets_at, retry_at=retry_at, tries=tries)
     if not record.order.is_plain_window:
-        acceptance.announce(job, Result("BLOCKED", parts[0]))
+        acceptance.announce(job, Result("BLOCKED", fallback.with_routes_tried(job, parts[0])))
 
 
 def go_on(job: Job) -> None:

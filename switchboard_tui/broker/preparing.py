@@ -5,21 +5,24 @@ from __future__ import annotations
 import asyncio
 import socket
 import time
+from collections.abc import Iterable
 from contextlib import suppress
 from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from switchboard_tui.broker import succession
 from switchboard_tui.broker.commands import run_command
 from switchboard_tui.core.errors import Refused
 from switchboard_tui.core.events import Kind
 from switchboard_tui.core.supervisor import Supervisor
-from switchboard_tui.core.text import one_line, with_plain_spaces
+from switchboard_tui.core.text import listed, one_line, with_plain_spaces
 from switchboard_tui.workspace import worktree
 from switchboard_tui.workspace.git import Git, printable
 from switchboard_tui.workspace.python_paths import import_roots
 from switchboard_tui.workspace.saving import checkout_commit
 from switchboard_tui.workspace.snapshot import differences, settle_index, snapshot, with_files
+from switchboard_tui.workspace.stacking import Layer, stack
 
 if TYPE_CHECKING:
     from switchboard_tui.broker.broker import Broker
@@ -39,11 +42,16 @@ async def prepare(job: Job) -> None:
             )
         workspace.made = workspace.ready = False
     await asyncio.to_thread(job.guard.install)
+    if not workspace.branch:
+        await succession.take_checkout(job)
     if workspace.ready:
         return
     record.watch.counting = False
     job.show_activity("making the workspace")
-    await job.in_workspace(partial(_make, record, job.marked_environment | job.environment))
+    layers = await succession.gather(job) if record.assignment.stands_on is None else []
+    left_out = await job.in_workspace(partial(_make, record, layers, job.marked_environment | job.environment))
+    if left_out:
+        job.note(f"It starts without the work of {listed(left_out)}, which conflicts with its base.")
     job.save()
     if workspace.branch and workspace.setup:
         await _set_up(job)
@@ -56,6 +64,7 @@ async def prepare(job: Job) -> None:
         loop, git = asyncio.get_running_loop(), Git(workspace.path, job.environment)
         loop.call_later(1, loop.run_in_executor, None, _settle, git)  # file times count in whole seconds
     place = f"{workspace.branch} from {workspace.base_name}" if workspace.branch else "in place"
+    place += f", on top of {listed([*stacked])}" if (stacked := record.assignment.stands_on) else ""
     job.log(Kind.WORKSPACE_READY, f"{place}, port {workspace.port}", path=workspace.path, port=workspace.port)
 
 
@@ -64,21 +73,31 @@ def _settle(git: Git) -> None:
         settle_index(git)
 
 
-def _make(record: Supervisor, environment: dict[str, str], _: Git) -> None:
+def _make(record: Supervisor, layers: list[Layer], environment: dict[str, str], _: Git) -> list[str]:
+    """Returns the layers that were left out."""
     workspace, project = record.workspace, Git(record.project, environment)
     path = Path(workspace.path)
     if not workspace.branch:
-        if workspace.in_git:  # so that the person's own changes are not taken for the agent's
-            workspace.base = checkout_commit(project, workspace.base, workspace.copied)
-        return
+        head = project.commit_of("HEAD") if workspace.in_git else None  # which may have moved while it waited
+        if head and record.is_direct:  # the person may have begun already
+            workspace.base = workspace.base or head
+        elif workspace.in_git:  # so that the person's own changes are not taken for the agent's
+            workspace.base = checkout_commit(project, head, workspace.copied)
+        return []
     assert workspace.base
     if not workspace.made:
         if path.exists():  # half made by a broker that died
             worktree.discard_worktree(project, path, None, workspace.base)
         worktree.add_worktree(project, path, workspace.branch, workspace.base)
         workspace.made = True
+    left_out: list[str] = []
+    if layers:
+        workspace.base, stacked, left_out = stack(project.at(path), record, layers)
+        record.assignment.stands_on = tuple(stacked)
+    record.assignment.stands_on = record.assignment.stands_on or ()
     worktree.add_submodules(project, project.at(path))
     worktree.copy_files(project.folder, path, workspace.copied)
+    return left_out
 
 
 async def _set_up(job: Job) -> None:
@@ -107,10 +126,10 @@ async def _set_up(job: Job) -> None:
     await job.in_workspace(set_byproducts_aside)
 
 
-def free_port(broker: Broker, record: Supervisor | None = None) -> int:
+def free_port(broker: Broker, record: Supervisor | None = None, taken: Iterable[int | None] = ()) -> int:
     """The record keeps its own where it can."""
     others = (other for other in broker.ledger.records.values() if not other.is_final and other is not record)
-    taken = {other.workspace.port for other in others} | {trial.port for trial in broker.trials}
+    taken = {*taken, *(other.workspace.port for other in others), *(trial.port for trial in broker.trials)}
     for port in (*filter(None, [record.workspace.port if record else None]), *_PORTS):
         if port not in taken and all(_can_bind(host, port) for host in ("127.0.0.1", "")):
             return port

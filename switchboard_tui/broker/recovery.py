@@ -24,6 +24,7 @@ async def recover(broker: Broker) -> None:
         if not record.is_landed:
             record.attention = Attention("failure", "the broker ended before it had landed. Land it again.")
         broker.ledger.write(record)
+    await broker.ledger.load_kin(name for one in live.values() for name in (one.id, *one.order.after))
     for name in broker.keeper.held.keys() - live.keys():
         broker.keeper.release(name)
     for name, record in live.items():
@@ -41,7 +42,8 @@ def _take_up(job: Job) -> None:
     held = job.broker.keeper.held.get(record.id)
     if held and held["fds"]:
         job.open_window(held)
-        record.started_at = record.started_at or record.turn_began_at or record.created_at
+        if record.state != State.PREPARING:  # then the window is that of a route that has failed
+            record.started_at = record.started_at or record.turn_began_at or record.created_at
 
     if record.state == State.CLOSING:
         assert record.ending
@@ -49,12 +51,15 @@ def _take_up(job: Job) -> None:
         closing.finish(job, record.ending if held else structs.replace(record.ending, collect=False))
     elif record.state == State.IDLE and not record.profile.interactive and not job.pty:
         job.save()  # between runs it has no process to lose
+    elif record.state == State.QUEUED:
+        record.assignment.lacks_environment = held is None
+        job.save()
     elif held is None:
         closing.settle_stale(job)
-    elif record.state == State.QUEUED:
-        job.save()
-    elif not job.pty and record.state in (State.PREPARING, State.STARTING):
+    elif record.state == State.PREPARING or (record.state == State.STARTING and not job.pty):
         _start_over(job)
+    elif record.is_direct:  # whose checks were running
+        acceptance.check(job)
     elif not job.pty:
         closing.settle_stale(job)
     else:

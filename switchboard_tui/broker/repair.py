@@ -31,7 +31,7 @@ def is_due(job: Job, result: Result) -> bool:
     return bool(
         job.broker.settings.auto_repair
         and _is_unclaimed(job)
-        and not (record.is_led or record.crossing)
+        and not (record.is_led or record.crossing or record.is_direct)
         and record.order.authority != "read-only"
         and result.verdict == "PARTIAL"
         and evidence
@@ -59,8 +59,8 @@ async def await_background_tasks(job: Job) -> bool:
     return True
 
 
-async def others_in_chain(broker: Broker, record: Supervisor) -> list[Supervisor]:
-    stored = await broker.ledger.store.chain(record.project, record.chain)
+def in_chain(broker: Broker, record: Supervisor, stored: list[Supervisor]) -> list[Supervisor]:
+    """The others."""
     known = {other.id: other for other in stored} | broker.ledger.records
     return [
         o
@@ -71,7 +71,8 @@ async def others_in_chain(broker: Broker, record: Supervisor) -> list[Supervisor
 
 async def rounds_spent(broker: Broker, record: Supervisor) -> int:
     """Spend before awaiting anything else, or two orders could take the same round."""
-    return max(one.repair_rounds for one in [record, *await others_in_chain(broker, record)])
+    stored = await broker.ledger.store.chain(record.project, record.chain)
+    return max(one.repair_rounds for one in [record, *in_chain(broker, record, stored)])
 
 
 def send_back(job: Job, result: Result, spent: int) -> None:

@@ -4,9 +4,9 @@ from __future__ import annotations
 
 import asyncio
 
-from switchboard_tui.agents.catalog import installed, profiles
 from switchboard_tui.broker import intake
 from switchboard_tui.broker.job import Job
+from switchboard_tui.broker.survey import Survey
 from switchboard_tui.core.errors import Refused
 from switchboard_tui.core.prompt import review_target
 from switchboard_tui.core.supervisor import Supervisor
@@ -16,13 +16,18 @@ from switchboard_tui.workspace.saving import current_work, diff_text
 from switchboard_tui.workspace.snapshot import commit_tree
 
 
-async def request_review(job: Job, route: str, environment: dict[str, str]) -> Supervisor:
+async def request_review(
+    job: Job, route: str, environment: dict[str, str], *, may_be_own_vendor: bool = False
+) -> Supervisor:
     broker, record, workspace = job.broker, job.record, job.record.workspace
     if not (workspace.in_git and workspace.ready and (base := workspace.base)):
         raise Refused(f"{record.id} has no diff to review: its workspace is outside git, or is not made yet.")
     if busy := next((other.record.id for other in broker.live_jobs if other.record.reviews == record.id), None):
         raise Refused(f"{busy} is reviewing {record.id} already. Wait for it, or stop it.")
     route = route or await asyncio.to_thread(_other_vendor, job, environment)
+    if not route and (record.is_direct or not may_be_own_vendor):
+        fix = f"Install another, or run `switchboard review {record.id} --route {record.order.route}`."
+        raise Refused(f"No agent from another vendor is installed. {fix}")
 
     def read_work(git: Git) -> tuple[str, str]:
         git, tree = current_work(git, record)
@@ -33,24 +38,25 @@ async def request_review(job: Job, route: str, environment: dict[str, str]) -> S
         raise Refused(f"{record.id} has changed nothing, so there is nothing to review.")
     fields = {
         "target": review_target(record, diff),
-        "route": route,
+        "route": route or record.order.route,
         "route_reason": f"the work is by {record.order.route}, and needs a second pair of eyes",
         "base": commit,
         "mode": "review",
+        "grade": "B",
         "authority": "read-only",
         "allow": ["git diff", "git log", "git show"],
     }
-    return await intake.dispatch(broker, Dispatch(record.project, fields), environment, reviews=record.id)
+
+    def amend(reviewer: Supervisor) -> None:
+        reviewer.reviews = record.id
+
+    request = Dispatch(record.project, fields)
+    return (await intake.dispatch(broker, request, environment, is_ours=True, amend=amend))[0]
 
 
 def _other_vendor(job: Job, environment: dict[str, str]) -> str:
-    record, known = job.record, profiles(job.broker.settings)
-    own = record.profile.adapter or record.order.route
-    preferred = job.broker.settings.review_route
-    if preferred and preferred not in known:
-        return preferred  # which the dispatch refuses, with the names that there are
-    for name in [*filter(None, [preferred]), *installed(known, environment, record.project)]:
-        if (known[name].adapter or name) != own:
-            return name
-    fix = f"Install another, or run `switchboard review {record.id} --route {record.order.route}`."
-    raise Refused(f"No agent from another vendor is installed. {fix}")
+    situation = Survey(job.broker.home, Git(job.record.project, environment)).situation()
+    preferred, author = situation.settings.review_route, job.record.order.route
+    if preferred and situation.vendor(preferred) != situation.vendor(author):
+        return preferred  # if there is no such agent, the dispatch says so
+    return next(iter(situation.other_vendors(author)), "")

@@ -34,7 +34,11 @@ class Sentry:
     @property
     def _is_agents_time(self) -> bool:
         record = self._job.record
-        return record.turn != "none" or record.state == State.UNKNOWN
+        return (
+            record.turn != "none"
+            or record.state == State.UNKNOWN
+            or bool(record.is_direct and record.started_at and not record.is_final)
+        )
 
     def follow(self) -> None:
         """Keeps the watch in step with the supervisor."""

@@ -10,10 +10,22 @@ from typing import Any
 
 from switchboard_tui import __version__
 from switchboard_tui.agents.catalog import without_session_variables
-from switchboard_tui.broker import cleaning, feedback, inbox, intake, landing, review, steering
+from switchboard_tui.broker import (
+    asking,
+    cleaning,
+    feedback,
+    inbox,
+    intake,
+    landing,
+    processes,
+    resending,
+    review,
+    steering,
+)
 from switchboard_tui.broker.broker import Broker
 from switchboard_tui.broker.doctor import diagnose, peers
 from switchboard_tui.broker.job import Job
+from switchboard_tui.broker.planning import Planner
 from switchboard_tui.broker.viewer import Viewer
 from switchboard_tui.config import load_settings
 from switchboard_tui.core.errors import BadInput, Refused
@@ -33,6 +45,7 @@ _READS = (
     m.GetStatus,
     m.Diagnose,
     m.Peers,
+    m.Crew,
     m.List,
     m.ReadEvents,
     m.Show,
@@ -56,6 +69,8 @@ class Session:
         self._is_congested = is_congested
         self._is_supervised = cache(is_supervised)
         self._environment: dict[str, str] = {}
+        self._variables = frozenset[str]()  # the names of all that the client had set
+        self._planner = Planner(broker)
         self._project: str | None = None
         self._followed = ""
         self._found: dict[str, Supervisor] = {}  # by a room's last search, so that it can view one at once
@@ -96,9 +111,13 @@ class Session:
                 )
             case m.Dispatch():
                 broker.reload_settings()
-                return await intake.dispatch(broker, request, self._environment)
-            case m.Draft():
-                return await self._preview(request)
+                return await intake.dispatch(broker, request, self._environment, variables=self._variables)
+            case m.Plan():
+                return await self._plan(request)
+            case m.AskForSplit():
+                return await asking.ask_for_split(broker, request, self._environment)
+            case m.Crew():
+                return broker.queue.posts()
             case m.List():
                 project = request.project
                 found = await self._ledger.everything(project) if request.everything else self._in_view(project)
@@ -161,6 +180,12 @@ class Session:
                 await feedback.send_comments(job)
             case m.Review():
                 return await review.request_review(job, request.route, self._environment)
+            case m.Resend():
+                return await resending.resend(job, request, self._environment)
+            case m.Move():
+                self._broker.queue.move(job, request.to)
+            case m.FollowUp():
+                await asking.follow_up(job, request.text)
             case m.Land():
                 await landing.land(job, request)
             case m.ReadOutput():
@@ -200,6 +225,9 @@ class Session:
         self._environment = without_session_variables(
             {n: v for n, v in given.items() if n not in LOCATION_VARIABLES}
         )
+        self._variables = frozenset(name for name, value in given.items() if value)
+        if processes.SUPERVISOR_MARKER not in given:
+            self._broker.queue.lend(self._environment, os.fsdecode(hello.folder))
 
     def _view(self, view: m.View) -> None:
         if self._viewer and self._viewer.job.record.id != view.id:
@@ -227,11 +255,12 @@ class Session:
         await store.change_grants(root, remove=request.forget)
         return await store.grants(root)
 
-    async def _preview(self, draft: m.Draft) -> m.Preview:
-        if self._project:
-            await self._ledger.store.keep_draft(self._project, draft.fields)
-        git = Git(draft.folder, self._environment)
-        return await asyncio.to_thread(intake.preview_order, self._broker.home, git, draft.fields)
+    async def _plan(self, request: m.Plan) -> m.Preview:
+        if request.depth != "glance":
+            self._broker.reload_settings()
+            if self._project and request.from_form:
+                await self._ledger.store.keep_draft(self._project, request.fields)
+        return await self._planner.plan(request, self._environment, self._variables)
 
     async def _read_events(self, request: m.ReadEvents) -> list[Event]:
         ledger = self._ledger
@@ -282,9 +311,13 @@ class Session:
 
 def _has_outcome(job: Job) -> bool:
     record = job.record
-    if record.crossing and record.crossing.paused:
+    if (record.crossing and record.crossing.paused) or (
+        record.assignment.is_held and record.state == State.QUEUED
+    ):
         return True
     is_moving_on = (
-        record.state in (State.CHECKING, State.CLOSING) or job.courier.has_pending or record.turn != "none"
+        record.state in (State.PREPARING, State.CHECKING, State.CLOSING)
+        or job.courier.has_pending
+        or record.turn != "none"
     )
     return record.is_final or (record.result is not None and not is_moving_on)

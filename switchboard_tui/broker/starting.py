@@ -3,29 +3,24 @@
 from __future__ import annotations
 
 import asyncio
-import sys
 import time
-import uuid
-from pathlib import Path
+from functools import partial
 from typing import TYPE_CHECKING
 
-from switchboard_tui import hook
-from switchboard_tui.agents.adapter import Launch
-from switchboard_tui.agents.catalog import adapter_for, find_program
+from switchboard_tui.agents.catalog import adapter_for
+from switchboard_tui.broker import command_line, continuity, fallback, last_words
 from switchboard_tui.broker.preparing import prepare
+from switchboard_tui.core.dispatcher.assignment import Memory
+from switchboard_tui.core.dispatcher.turns import is_busy, shares_checkout
 from switchboard_tui.core.errors import Refused
 from switchboard_tui.core.events import Kind
-from switchboard_tui.core.lifecycle import FINAL, State
-from switchboard_tui.core.prompt import follow_up_prompt, order_prompt
-from switchboard_tui.core.supervisor import Conversation, Message
-from switchboard_tui.workspace.git import Git
+from switchboard_tui.core.lifecycle import State
+from switchboard_tui.core.prompt import back_to_order_prompt, follow_up_prompt, order_prompt
+from switchboard_tui.core.supervisor import Message
 
 if TYPE_CHECKING:
-    from switchboard_tui.broker.broker import Broker
     from switchboard_tui.broker.job import Job
 
-_MAX_ARGUMENT_BYTES = 130_000
-_AT_REST = FINAL | {State.QUEUED, State.IDLE, State.CLOSING}
 # The agent runs in our emulator, whatever terminal the client was in.
 _OUTER_TERMINAL = (
     "TERM_PROGRAM", "TERM_PROGRAM_VERSION", "TMUX", "TMUX_PANE", "STY", "COLUMNS", "LINES", "LC_TERMINAL",
@@ -33,34 +28,53 @@ _OUTER_TERMINAL = (
 )  # fmt: skip
 
 
-def has_room(broker: Broker) -> bool:
-    records = [job.record for job in broker.jobs.values()]
-    return (
-        sum(r.state not in _AT_REST and not r.order.is_plain_window for r in records)
-        < broker.settings.max_parallel
-    )
+def start(job: Job, trouble: str = "") -> None:
+    """`trouble` is why the member's conversation must not be tried."""
 
-
-def admit_queued(broker: Broker) -> None:
-    for job in broker.jobs.values():
-        if job.record.state == State.QUEUED:
-            if not has_room(broker):
-                return
-            start(job)
-
-
-def start(job: Job) -> None:
     async def run() -> None:
+        if job.pty:  # of the route that has failed
+            await job.end_processes()
+            job.screen.turn_page()
         await prepare(job)
+        if job.record.is_direct:
+            await _hand_to_person(job)
+            return
+        if not job.record.started_at:
+            await continuity.take_up(job, trouble)
         await _launch(job)
 
     job.move(State.PREPARING)
     job.begin(run)
 
 
+def start_over(job: Job, trouble: str = "") -> None:
+    """With the whole order, in a new conversation and the same workspace."""
+    record = job.record
+    waiting = [message for message in record.messages if message.status == "queued" and not message.is_order]
+    record.messages = [Message(text=record.order.target, is_order=True, leads=False), *waiting]
+    job.courier.abandon()
+    record.conversation = record.started_at = record.result = record.attention = record.quota = record.usage = (
+        None
+    )
+    record.turn, record.claim, record.awaits_verdict, record.assignment.memory = "none", "", False, Memory()
+    job.adapter = adapter_for(record.profile)
+    start(job, trouble)
+
+
 def why_no_resume(job: Job) -> str | None:
     conversation = job.record.conversation
+    if (other := continuity.sharer(job)) and not other.is_final:
+        return f"{other.id} has gone on in it"
     return job.adapter.why_no_resume(conversation, job.environment) if conversation else "it never began one"
+
+
+def refuse_shared_checkout(job: Job) -> None:
+    for other in job.broker.live_jobs:
+        if shares_checkout(job.record, other.record) and is_busy(other.record):
+            cause = (
+                f"{other.record.id} is at work in this checkout, and the work of two could not be told apart."
+            )
+            raise Refused(f"{cause} Wait for its verdict, or stop it.")
 
 
 def reopen(job: Job) -> None:
@@ -72,7 +86,12 @@ def reopen(job: Job) -> None:
             if message.is_order:
                 message.status = "queued"
     job.broker.keeper.hold(record.id, job.environment)
-    start(job)
+    if record.started_at or record.assignment.member or record.workspace.made:
+        start(job)
+    else:  # it was stopped in the queue, and goes back there
+        record.result = None
+        job.move(State.QUEUED)
+        job.broker.queue.advance()
 
 
 def run_again(job: Job) -> None:
@@ -88,24 +107,48 @@ def run_again(job: Job) -> None:
     job.begin(run)
 
 
-async def _launch(job: Job) -> None:
-    record, profile = job.record, job.record.profile
-    job.adapter = adapter_for(profile)
-    no_resume = why_no_resume(job)
-    conversation = (
-        record.conversation if record.conversation and not no_resume else Conversation(str(uuid.uuid4()))
+async def _hand_to_person(job: Job) -> None:
+    record = job.record
+    await job.sentry.look()
+    record.started_at = time.time()
+    job.screen.print(
+        f"This is your own work, in {record.workspace.path}. Verify it when you are done.\n".encode()
     )
-    message = job.courier.next_message
+    job.move(State.IDLE, Kind.STARTED, "you do it yourself, and verify it when you are done")
+
+
+async def _launch(job: Job) -> None:
+    try:
+        await _run_agent(job)
+    except Refused as error:
+        if not job.record.assignment.is_auto:
+            raise
+        job.phase = None  # this one ends here
+        fallback.call_failed(job, str(error))
+
+
+async def _run_agent(job: Job) -> None:
+    record, message = job.record, job.courier.next_message
+    if message and record.assignment.is_request:  # with nothing to ask, it opens in a window
+        record.profile = await asyncio.to_thread(command_line.profile_for_request, record, job.environment)
+    profile, job.adapter = record.profile, adapter_for(record.profile)
+    no_resume = why_no_resume(job)
+    conversation, resume = (
+        (record.conversation, True)
+        if record.conversation and not no_resume
+        else command_line.first_conversation(record, job.adapter)
+    )
     if message and message.is_order:
         message.text = order_prompt(record)
     elif message and no_resume and record.started_at:
         message.text = follow_up_prompt(record, message.text)
+    elif message and (other := continuity.sharer(job)) and (other.started_at or 0) > (record.started_at or 0):
+        message.text = back_to_order_prompt(record, message.text)
 
-    argv, environment, takes_prompt = await asyncio.to_thread(
-        _command, job, conversation, message, resume=not no_resume
-    )
+    build = partial(command_line.build, job.broker.home, record, job.adapter, job.environment)
+    command = await asyncio.to_thread(build, message.text if message else None, conversation, resume=resume)
     await job.sentry.look()  # what has changed up to here is not the agent's doing
-    carried = message if takes_prompt or not profile.interactive else None
+    carried = message if command.takes_prompt or not profile.interactive else None
     if carried:
         job.courier.hand_over(carried)
         record.turn, record.turn_began_at = "asked", time.time()
@@ -113,28 +156,23 @@ async def _launch(job: Job) -> None:
     job.exit_file.unlink(missing_ok=True)
     if record.started_at and profile.interactive:  # or the last window's error or dialog would be read as new
         job.screen.turn_page()
+    last_words.mark_start(job)
     job.move(State.STARTING)
     await job.broker.ledger.flush()
     held = await job.broker.keeper.spawn(
         record.id,
         job.screen.journal.path,
-        argv=argv,
+        argv=command.argv,
         cwd=record.workspace.path,
-        env=environment,
+        env=_environment(job) | command.environment,
         size=job.screen.emulator.size,
         exit_file=str(job.exit_file),
     )
     job.open_window(held)
 
-    if not no_resume:
-        job.log(Kind.RESUMED, f"conversation {conversation.id}", pid=record.pid)
-    else:
-        anew = f", in a new conversation because {no_resume}" if record.started_at else ""
-        if record.started_at and profile.interactive:
-            record.fallbacks.append(f"a new conversation, because {no_resume}")
-        job.log(Kind.STARTED, f"{record.order.route} is running{anew}", pid=record.pid)
+    _log_start(job, no_resume)
     record.started_at = time.time()
-    if carried and not takes_prompt:
+    if carried and not command.takes_prompt:
         record.messages.remove(carried)
         job.note(
             "The profile's command has no {prompt} or {prompt_file}, so the order is only in $SWITCHBOARD_PROMPT_FILE."
@@ -147,63 +185,26 @@ async def _launch(job: Job) -> None:
     job.baseline.start()
 
 
-def _command(
-    job: Job, conversation: Conversation, message: Message | None, *, resume: bool
-) -> tuple[list[str], dict[str, str], bool]:
+def _log_start(job: Job, no_resume: str | None) -> None:
     record = job.record
-    job.folder.mkdir(mode=0o700, parents=True, exist_ok=True)
-    prompt_file = job.folder / "prompt.md"
-    prompt = message.text if message else None
-    prompt_file.write_text(prompt or "", "utf-8")
-    if prompt and len(prompt.encode()) > _MAX_ARGUMENT_BYTES:
-        raise Refused(
-            "The order and the message together are too long to pass. Put the long text in a file and name it."
-        )
-    program = _program(job, record.profile.command[0])
-    git, is_in_git = (
-        Git(record.workspace.path, job.environment),
-        record.workspace.in_git and record.profile.has_hooks,
-    )
-    folders = (
-        git.run("rev-parse", "--path-format=absolute", "--git-common-dir", "--git-dir") if is_in_git else ""
-    )
-    command = job.adapter.command(
-        Launch(
-            order=record.order,
-            folder=job.folder,
-            workspace=record.workspace.path,
-            prompt=prompt,
-            prompt_file=prompt_file,
-            conversation=conversation,
-            resume=resume,
-            hook=[
-                sys.executable,
-                "-I",
-                "-S",
-                str(Path(hook.__file__)),
-                str(job.broker.home.broker_socket),
-                record.token,
-            ],
-            program=program,
-            project=record.project,
-            git_folders=folders.splitlines(),
-            environment=job.environment,
-        )
-    )
-    environment = {name: value for name, value in job.marked_environment.items() if name not in _OUTER_TERMINAL}
-    environment |= {
+    assert record.conversation
+    how = ""
+    if not no_resume:
+        job.log(Kind.RESUMED, f"conversation {record.conversation.id}", pid=record.pid)
+        return
+    if record.started_at:
+        how = f", in a new conversation because {no_resume}"
+        record.fallbacks += [f"a new conversation, because {no_resume}"] if record.profile.interactive else []
+    elif continued := record.assignment.memory.continues:
+        how = f", and {record.assignment.member} goes on from its conversation in {continued}"
+    job.log(Kind.STARTED, f"{record.order.route} is running{how}", pid=record.pid)
+
+
+def _environment(job: Job) -> dict[str, str]:
+    inherited = {name: value for name, value in job.marked_environment.items() if name not in _OUTER_TERMINAL}
+    ours = {
         "TERM": "xterm-256color",
         "COLORTERM": "truecolor",
-        "SWITCHBOARD_PROMPT_FILE": str(prompt_file),
+        "SWITCHBOARD_PROMPT_FILE": str(job.folder / "prompt.md"),
     }
-    return (
-        [_program(job, command.argv[0]), *command.argv[1:]],
-        environment | record.profile.environment | command.environment,
-        command.takes_prompt,
-    )
-
-
-def _program(job: Job, name: str) -> str:
-    if (program := find_program(name, job.environment, job.record.project)) is None:
-        raise Refused(f"The program {name} is not on PATH. Install it, then resume.")
-    return program
+    return inherited | ours | job.record.profile.environment

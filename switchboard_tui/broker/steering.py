@@ -28,9 +28,14 @@ def checked_text(text: str) -> str:
 
 async def send(job: Job, text: str, *, leads: bool | None = True) -> None:
     text = checked_text(text)
+    if job.record.is_direct:
+        raise Refused(
+            f"{job.record.id} is your own work. `switchboard resend {job.record.id}` gives it to an agent."
+        )
     if job.record.state == State.CLOSING or job.record.is_final:
         await job.rest()
     if job.record.is_final:
+        starting.refuse_shared_checkout(job)
         _reread_settings(job)
     job.courier.enqueue(text, leads=leads)
     if job.record.is_final:
@@ -65,16 +70,18 @@ async def resume(job: Job) -> None:
             f"The chain {record.chain} has no repair round left. Rewrite the order, or send a message of your own."
         )
     if record.state == State.QUEUED:
-        starting.start(job)
+        job.broker.queue.start_anyway(job)
     elif record.attention and record.attention.kind in ("login", "quota") and not record.order.is_plain_window:
         if record.is_final or not record.quota:
             await send(job, outages.GO_ON, leads=None)
         else:
             outages.go_on(job)
     elif record.is_final:
+        starting.refuse_shared_checkout(job)
         _reread_settings(job)
         if (
-            (why := starting.why_no_resume(job))
+            not record.is_direct
+            and (why := starting.why_no_resume(job))
             and record.started_at
             and not any(m.is_order for m in record.messages)
         ):
@@ -97,6 +104,8 @@ async def resume(job: Job) -> None:
 
 async def verify(job: Job) -> None:
     record = job.record
+    if record.is_direct and record.state == State.PREPARING:
+        await job.rest()
     if not (record.workspace.ready and record.started_at):
         raise Refused(f"{record.id} has not started, so there is nothing to check. Wait for it, or resume it.")
     if record.state == State.CLOSING or record.is_final:

@@ -10,14 +10,15 @@ from msgspec import structs
 
 from switchboard_tui.agents.dialogs import find_dialog, find_menu
 from switchboard_tui.agents.signals import Activity, PromptTaken, Said, Signal, ToolEnded, ToolStarted
-from switchboard_tui.broker import acceptance, closing, outages
+from switchboard_tui.broker import acceptance, closing, fallback, last_words, outages
 from switchboard_tui.broker.reference import ReferenceWatch
 from switchboard_tui.core.attention import ASKING, Attention
+from switchboard_tui.core.conversation import Conversation
 from switchboard_tui.core.events import Kind
 from switchboard_tui.core.lifecycle import OPEN, State
 from switchboard_tui.core.progress import ScreenProgress
-from switchboard_tui.core.supervisor import Conversation, Quota
-from switchboard_tui.core.text import one_line, plain
+from switchboard_tui.core.supervisor import Quota
+from switchboard_tui.core.text import one_line
 from switchboard_tui.core.verdict import Result
 
 if TYPE_CHECKING:
@@ -26,7 +27,6 @@ if TYPE_CHECKING:
 QUIET = 0.3  # seconds without output after which a screen counts as still
 _PATTERN_INTERVAL, _PROGRESS_INTERVAL = 0.02, 0.25
 _HOOK_LAG = 0.6  # seconds by which a hook, which has the details, may follow the report of a dialog or an error
-_MAX_CLAIM = 20_000
 _DIALOG_LINES = 30
 _UNREAD_DIALOG = "a dialog is open in its terminal"
 _STATES = {"working": State.WORKING, "waiting": State.WAITING, "unknown": State.UNKNOWN}
@@ -41,6 +41,7 @@ class Tracker:
         self._reference = ReferenceWatch(job)
         self.output_at = 0.0
         self._title = ""
+        self._headless_error: Activity | None = None
         self._awaiting_details: asyncio.TimerHandle | None = None
         self._progress = ScreenProgress(job.record.profile.noise)
         self._look: asyncio.TimerHandle | None = None
@@ -58,7 +59,7 @@ class Tracker:
 
     def window_opened(self) -> None:
         self.activity = self.reported = Activity("unknown")
-        self._before_dialog, self._has_worked = None, False
+        self._before_dialog, self._headless_error, self._has_worked = None, None, False
         self.notices.turn_began()
         self.output_at = time.monotonic()
         if not self._job.record.profile.interactive:
@@ -117,7 +118,7 @@ class Tracker:
             case PromptTaken(text):
                 job.courier.prompt_taken(text)
             case Said(text):
-                record.claim = plain(text).strip()[-_MAX_CLAIM:]
+                record.claim = last_words.within_limit(record, text)
             case ToolStarted(call):
                 job.watchdog.tool_started(call.id, call.timeout)
                 if record.state == State.WORKING:
@@ -148,12 +149,14 @@ class Tracker:
         self._take_claim_from_screen()
         how = f"was killed by signal {code - 128}" if 128 < code < 160 else f"exited with code {code}"
         job.log(Kind.EXITED, f"the agent {how}", exit_code=code)
-        outage = self.notices.find(has_failed=True) if code else None
+        outage = self._headless_outage() or self.notices.find(has_failed=True) if code else None
         if outage and (outage.outage == "login" or not record.profile.interactive):
             self._stumble(outage)
         elif code:
             last = record.claim.rpartition("\n")[2]
-            closing.fail(job, f"the agent {how}" + (f": {one_line(last)}" if last else ""), blocked=True)
+            cause = f"the agent {how}" + (f": {one_line(last)}" if last else "")
+            if not fallback.start_afresh(job, cause):
+                fallback.call_failed(job, cause)
         elif record.profile.interactive:
             closing.close(job, "the agent exited")
         else:
@@ -205,6 +208,15 @@ class Tracker:
             job.log(Kind.PLAN_READY, one_line(record.plan, 400), plan=record.plan)
         elif not record.order.is_plain_window:
             acceptance.check(job)
+
+    def _headless_outage(self) -> Activity | None:
+        """With hooks and no window, an agent tells of it in a hook, in its transcript or in its last lines."""
+        job, record = self._job, self._job.record
+        if record.profile.interactive or not record.profile.has_hooks:
+            return None
+        last_lines = one_line(" ".join(job.screen.emulator.contents().strip().splitlines()[-6:])[-400:], 400)
+        error = job.adapter.explain(self._headless_error or Activity("error", last_lines), record.conversation)
+        return error if error.outage else None
 
     def _look_later(self, wait: float) -> None:
         if wait <= 0:
@@ -262,6 +274,7 @@ class Tracker:
         if record.state not in OPEN:
             return
         if not record.profile.interactive and activity.state != "waiting":  # its turn ends when it exits
+            self._headless_error = activity if activity.state == "error" else self._headless_error
             activity = Activity("working", activity.summary if activity.state == "working" else "")
         if self.reported.state == "waiting" and activity.state != "waiting":
             job.desk.dialog_closed()
@@ -363,13 +376,15 @@ class Tracker:
         job, record = self._job, self._job.record
         summary = error.summary or "the agent reported an error"
         job.desk.clear()
+        if error.outage != "login" and fallback.take_next_route(job, summary):
+            return
         if error.outage:
             (outages.login_failed if error.outage == "login" else outages.quota_spent)(job, summary)
             return
         record.turn = "none"
         job.move(State.IDLE, Kind.AGENT_ERROR, summary)
         if not record.order.is_plain_window:
-            acceptance.announce(job, Result("BLOCKED", summary))
+            acceptance.announce(job, Result("BLOCKED", fallback.with_routes_tried(job, summary)))
         record.attention = Attention("error", summary)
         job.save()
 
@@ -378,13 +393,7 @@ class Tracker:
         return dialog and one_line(dialog, 500)
 
     def _take_claim_from_screen(self) -> None:
-        job, emulator = self._job, self._job.screen.emulator
-        if not job.record.claim and (job.record.planning or job.record.reviews):
-            job.record.claim = plain("\n".join(emulator.contents().strip().splitlines()[-200:]))
-        elif not job.record.claim:
-            columns, rows = emulator.size
-            unwrapped = emulator.extract((emulator.history, 0), (emulator.history + rows, columns))
-            job.record.claim = plain(job.adapter.last_words(unwrapped.decode()))
+        self._job.record.claim = self._job.record.claim or last_words.read(self._job)
 
     def _clear(self, *kinds: str) -> None:
         if (attention := self._job.record.attention) and attention.kind in kinds:

@@ -9,12 +9,13 @@ from collections.abc import Callable
 from contextlib import suppress
 from typing import TYPE_CHECKING
 
-from switchboard_tui.broker import closing, outages
+from switchboard_tui.broker import acceptance, closing, outages
 from switchboard_tui.core.attention import Attention
 from switchboard_tui.core.clock import span
 from switchboard_tui.core.errors import Refused
 from switchboard_tui.core.events import Kind
 from switchboard_tui.core.lifecycle import OPEN, State
+from switchboard_tui.core.verdict import Result
 from switchboard_tui.workspace.project import last_change
 
 if TYPE_CHECKING:
@@ -187,5 +188,7 @@ class Watchdog:
     def _time_out(self) -> None:
         reason = f"the turn ran past its run_timeout of {self._job.record.order.run_timeout} s"
         self._job.log(Kind.RUN_TIMEOUT, reason)
+        if self._job.record.assignment.is_request:
+            acceptance.announce(self._job, Result("BLOCKED", f"it gave no answer: {reason}"))
         self._job.record.attention = Attention("failure", reason)
         closing.stop(self._job, reason, keep_attention=True)

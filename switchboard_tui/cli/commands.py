@@ -5,30 +5,22 @@ from __future__ import annotations
 import sys
 import time
 from argparse import Namespace
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager, nullcontext
-from functools import cached_property
-from pathlib import Path
-from typing import Any, TypeVar
+from collections.abc import Callable
+from contextlib import nullcontext
 
 from msgspec import structs
 
+from switchboard_tui.cli.command import Command
 from switchboard_tui.cli.open_room import current_folder
-from switchboard_tui.cli.output import Printer, status_line, warn
-from switchboard_tui.config import load_settings, read_toml
-from switchboard_tui.core.errors import BadInput, Disconnected, Refused
-from switchboard_tui.core.events import DECISIONS, ENDINGS, Event, Kind
-from switchboard_tui.core.lifecycle import State
-from switchboard_tui.core.order import Order
-from switchboard_tui.core.settings import Settings
+from switchboard_tui.cli.output import warn
+from switchboard_tui.core.errors import Refused
+from switchboard_tui.core.events import DECISIONS, Event
 from switchboard_tui.core.supervisor import Supervisor, inbox_of
 from switchboard_tui.core.text import counted
-from switchboard_tui.home import Home
 from switchboard_tui.protocol import daemon
 from switchboard_tui.protocol import messages as m
 from switchboard_tui.protocol.client import Client, stop_broker
 
-T = TypeVar("T")
 _SIMPLE: dict[str, Callable[[str], m.Request]] = {"show": m.Show, "dismiss": m.Dismiss, "resume": m.Resume}
 _LONG: dict[str, Callable[[str], m.Request]] = {
     "close": m.Close,
@@ -40,42 +32,19 @@ _LONG: dict[str, Callable[[str], m.Request]] = {
 
 
 def run(arguments: Namespace) -> int:
-    command = Command(arguments)
+    name = f"run_{arguments.command.replace('-', '_')}"
+    kind: type[Command] = Commands
     if arguments.command in _SIMPLE | _LONG:
-        return command.steer()
-    code: int | None = getattr(command, f"run_{arguments.command}")()
+        return Commands(arguments).steer()
+    if not hasattr(Commands, name):
+        from switchboard_tui.cli.dispatching import Dispatching
+
+        kind = Dispatching
+    code: int | None = getattr(kind(arguments), name)()
     return code or 0
 
 
-class Command:
-    def __init__(self, arguments: Namespace) -> None:
-        self.arguments = arguments
-        self.home = Home.find()
-        try:
-            self.settings = load_settings(self.home)
-        except BadInput as error:  # a typo there must not keep anyone from stopping an agent
-            self.settings = Settings()
-            if arguments.command not in ("dispatch", "window", "doctor"):
-                warn(str(error))
-        self.print = Printer(as_json=arguments.json, zone=self.settings.zone)
-
-    @cached_property
-    def client(self) -> Client:
-        return Client(self.home)
-
-    def ask(self, request: m.Request, reply_type: type[T], deadline: float | None = None) -> T:
-        """For a request that is safe to repeat, so that it outlasts a restart of the broker."""
-        losses = 0
-        while True:
-            began = time.monotonic()
-            try:
-                return self.client.call(request, reply_type, deadline and max(deadline - began, 0.001))
-            except Disconnected:
-                self.__dict__.pop("client", None)
-                losses = losses + 1 if time.monotonic() - began < 1 else 0
-                if losses > 5:
-                    raise
-
+class Commands(Command):
     def steer(self) -> int:
         name = self.arguments.command
         request = (_SIMPLE | _LONG)[name](self.arguments.id)
@@ -86,30 +55,12 @@ class Command:
         self.print.supervisor(record)
         return int(name == "verify" and record.verdict != "PASS")
 
-    def run_dispatch(self) -> int:
-        arguments = self.arguments
-        fields = read_toml(Path(arguments.file)) if arguments.file else {}
-        record = self.client.call(
-            m.Dispatch(current_folder(), fields | self._flags(), confirm_bypass=arguments.confirm_bypass),
-            Supervisor,
-        )
-        if not arguments.wait:
-            self.print.supervisor(record)
-            return 0
-        record = self._await_outcome(record)
-        self.print.supervisor(record)
-        return int(record.verdict != "PASS" or record.state == State.FAILED)
-
-    def run_window(self) -> None:
-        self._tell(
-            m.Dispatch(
-                current_folder(), self._flags(), plain_window=True, confirm_bypass=self.arguments.confirm_bypass
-            )
-        )
-
     def run_list(self) -> None:
         records = self.ask(m.List(self.arguments.all, self.arguments.words), list[Supervisor])
-        self.print.supervisors(records, is_search=bool(self.arguments.words))
+        none = "No supervisors. Start one with `switchboard dispatch TARGET`."
+        self.print.supervisors(
+            records, "Nothing matches. --all searches the archive too." if self.arguments.words else none
+        )
 
     def run_land(self) -> None:
         given = self.arguments
@@ -127,7 +78,7 @@ class Command:
         if not self.arguments.wait:
             self.print.supervisor(record)
             return 0
-        record = self._await_outcome(record)
+        (record,) = self._await_outcomes([record])
         findings = self.ask(m.Show(self.arguments.id), Supervisor).findings
         if has_failed := not (findings and findings.reviewer.endswith(f"({record.id})")):
             self.print.supervisor(record)
@@ -246,39 +197,3 @@ class Command:
                 text += f" {counted(status.live, 'live supervisor')} will go unwatched until the next command; --agents stops them too."
         fields = {name: getattr(status, name) for name in status.__struct_fields__}
         self.print.value({"running": self.arguments.action == "status"} | fields, text)
-
-    def _tell(self, request: m.Request) -> None:
-        """For a request that must not be repeated."""
-        self.print.supervisor(self.client.call(request, Supervisor))
-
-    def _flags(self) -> dict[str, Any]:
-        given = vars(self.arguments)
-        return {name: given[name] for name in Order.__struct_fields__ if given.get(name) is not None}
-
-    def _await_outcome(self, record: Supervisor) -> Supervisor:
-        if not self.print.as_json:
-            self._narrate(record.id)
-        return self.ask(m.AwaitOutcome(record.id), Supervisor)
-
-    @contextmanager
-    def _progress(self) -> Iterator[None]:
-        """On a terminal, one line says what the supervisor is doing."""
-        if not sys.stderr.isatty():
-            yield
-            return
-        self.client.on_change = lambda change: status_line(change.supervisors[0].activity)
-        self.client.call(m.Follow(self.arguments.id), Supervisor)
-        try:
-            yield
-        finally:
-            status_line("")
-
-    def _narrate(self, supervisor_id: str) -> None:
-        """Progress goes to stderr, up to the verdict or the end."""
-        since = 0
-        while True:
-            for event in self.ask(m.ReadEvents([supervisor_id], since, wait=True), list[Event]):
-                print(self.print.event_line(event), file=sys.stderr)
-                since = event.seq
-                if event.kind in ENDINGS or (event.kind == Kind.VERDICT and not event.data.get("repair")):
-                    return

@@ -32,19 +32,29 @@ _LANDINGS = {
     "merge": "with a merge commit, keeping its own commits",
     "pr": "push its branch and open a pull request with gh",
 }
-_LIST_FLAGS = {"red_lines": "--red-line", "acceptance": "--accept", "deliverables": "--deliverable"}
+_WITH_A_TARGET = {
+    "dispatch": "Send an order to an agent, or several to the crew.",
+    "ask": "Ask a read-only question, and print the answer. With several routes, set the answers side by side.",
+    "plan": "Show what a dispatch with --split would do, down to its prompts. It spends no tokens.",
+    "goal-lint": "Turn a goal into a contract, and say where it is weak.",
+    "suggest": "Name an agent, and the patterns that fit.",
+}
 
 
 def _add_order_flags(parser: argparse.ArgumentParser) -> None:
-    from switchboard_tui.core.order import Order
+    from switchboard_tui.core.order import Order, flag_of
     from switchboard_tui.core.tables import fields_of
 
     for field in fields_of(Order).values():
-        flag = _LIST_FLAGS.get(field.name, "--" + field.name.replace("_", "-"))
+        flag = flag_of(field.name)
         about = f"{field.about}: {', '.join(field.choices)}" if field.choices else field.about
-        if field.is_list:
+        if field.is_list or field.name == "route":
             parser.add_argument(
-                flag, dest=field.name, action="append", metavar="LINE", help=f"{about}; repeat for more"
+                flag,
+                dest=field.name,
+                action="append",
+                metavar="LINE" if field.is_list and field.name != "after" else "NAME",
+                help=f"{about}; repeat for more",
             )
         elif field.is_switch:
             parser.add_argument(
@@ -76,7 +86,7 @@ def build_parser(wanted: list[str]) -> argparse.ArgumentParser:
     def add(name: str, about: str) -> Callable[..., object]:
         command = commands.add_parser(name, help=about, description=about)
         command.add_argument("--json", action="store_true", default=argparse.SUPPRESS, help="print JSON")
-        if name in ("dispatch", "window") and name in wanted:
+        if name in (*_WITH_A_TARGET, "window") and name in wanted:
             _add_order_flags(command)
             command.add_argument(
                 "--confirm-bypass", action="store_true", help="needed with the authority bypass"
@@ -84,10 +94,38 @@ def build_parser(wanted: list[str]) -> argparse.ArgumentParser:
         return command.add_argument
 
     add("demo", "Open the room on a scratch project with scripted agents.")
-    argument = add("dispatch", "Send an order to an agent.")
-    argument("target", nargs="?", metavar="TARGET", help="what is to be done")
-    argument("-f", "--file", metavar="ORDER.toml", help="read the order from a file; flags override it")
-    argument("--wait", action="store_true", help="return at the verdict, or at a final state")
+    for name, about in _WITH_A_TARGET.items():
+        argument = add(name, about)
+        argument("target", nargs="?", metavar="TARGET", help="what is to be done")
+        argument(
+            "-f",
+            "--file",
+            metavar="ORDER.toml",
+            help="read one order or several from a file; flags override it",
+        )
+        if name in ("dispatch", "plan"):
+            argument("--split", action="store_true", help="make an order of each task; plan always does")
+        if name == "dispatch":
+            argument("--wait", action="store_true", help="return at the verdict, or at a final state")
+        elif name == "plan":
+            argument(
+                "--toml", action="store_true", help="print the orders as a file, to edit and then dispatch"
+            )
+            argument("--second-opinion", action="store_true", help="spend a cheap agent's tokens on the split")
+    add("compare", "Set its answer beside those of the agents that were asked with it.")("id", metavar="ID")
+    argument = add("follow-up", "Send those agents only what they differ on, and compare again.")
+    argument("id", metavar="ID")
+    argument("text", nargs="?", default="", metavar="TEXT")
+    argument = add("queue", "List the queue, after moving one order in it.")
+    argument("id", nargs="?", metavar="ID")
+    argument(
+        "to", nargs="?", default="first", choices=["first", "up", "down", "last"], help="by default, first"
+    )
+    add("crew", "List the members, and what each is busy with.")
+    argument = add("resend", "Send a failed order to another agent or member, in a clean workspace.")
+    argument("id", metavar="ID")
+    argument("--route", default="", metavar="AGENT")
+    argument("--member", default="", metavar="NAME")
     add("window", "Open an agent with no order, just to talk to it.")
     argument = add("list", "List the supervisors.")
     argument("words", nargs="*", metavar="WORD", help="only those whose order or report has every word")

@@ -9,6 +9,7 @@ from typing import Any
 from msgspec import json
 
 from switchboard_tui.core.clock import time_of_day, zoned
+from switchboard_tui.core.dispatcher.telling import model_words
 from switchboard_tui.core.errors import Refused
 from switchboard_tui.core.events import Event
 from switchboard_tui.core.order import REPAIR_ROUNDS
@@ -25,15 +26,16 @@ _ANSWERS = {
     "stall": "correct ID TEXT | stop ID",
     "verdict": "accept ID | send ID TEXT",
     **dict.fromkeys(("landing", "findings"), "repair ID (send it to the agent) | deny ID (set it aside)"),
-    **dict.fromkeys(("login", "quota", "failure", "delivery"), "resume ID | show ID"),
+    **dict.fromkeys(("login", "quota", "failure", "delivery"), "resume ID | resend ID | show ID"),
+    "held": "resume ID (start it anyway) | stop ID, or deal with the order that holds it",
 }
 
 
 def _answers(record: Supervisor, kind: str) -> str:
     if kind == "verdict" and record.result and not record.result.evidence:
-        return "verify ID | send ID TEXT | report ID"
+        return "verify ID | send ID TEXT | resend ID | report ID"
     if kind == "verdict" and record.result and record.result.has_failed:
-        return "repair ID | " * (not record.is_past_repairing) + "send ID TEXT | report ID"
+        return "repair ID | " * (not record.is_past_repairing) + "send ID TEXT | resend ID | report ID"
     return _ANSWERS.get(kind, "send ID TEXT | stop ID")
 
 
@@ -68,14 +70,16 @@ class Printer:
     def event_line(self, event: Event) -> str:
         return f"{event.seq:>5} {time_of_day(event.at, self.zone)} {event.supervisor:<4} {event.kind:<20} {event.summary}"
 
-    def supervisor(self, record: Supervisor) -> None:
-        result, workspace = record.result, record.workspace
+    def supervisor(self, record: Supervisor, dispatcher: str = "") -> None:
+        """With the dispatcher's title, its acknowledgement too."""
+        result, workspace, assignment = record.result, record.workspace, record.assignment
         facts = {
             "state": f"{record.state}: {record.activity}" if record.activity else record.state,
             "needs you": record.attention and f"{record.attention.kind}: {record.attention.summary}",
-            "verdict": result and f"{result.label}: {result.reason}",
-            "advice": record.is_past_correcting
-            and "two corrections have not helped: rewrite the order, or change agent",
+            "verdict": result and (result.label if result.is_answer else f"{result.label}: {result.reason}"),
+            "advice": "two corrections have not helped: rewrite the order, or change agent"
+            if record.is_past_correcting
+            else dispatcher and assignment.advice,
             "repairs": record.repair_rounds
             and f"{record.repair_rounds} of {REPAIR_ROUNDS}, in the chain {record.chain}",
             "landed": record.landed and record.landed.summary,
@@ -83,7 +87,11 @@ class Printer:
             "reference": record.order.reference and f"its use was {record.reference_word}",
             "guard": record.started_at and record.guard_word,
             "tokens": record.usage and f"{record.usage.input_tokens:,} in, {record.usage.output_tokens:,} out",
-            "route": record.order.route,
+            "grade": assignment.grade_reason and f"{assignment.grade_label}: {assignment.grade_reason}",
+            "member": assignment.member,
+            "route": ": ".join(filter(None, [record.order.route, record.route_reason])),
+            "model": not record.is_direct and model_words(record),
+            "after": ", ".join(record.order.after),
             "workspace": workspace.path,
             "branch": workspace.branch,
             "port": workspace.port,
@@ -97,24 +105,40 @@ class Printer:
             for m in record.messages
             if not m.is_order
         ]
+        lines += [("fallback", fallback) for fallback in record.fallbacks]
+        lines += [("risk", risk) for risk in assignment.risks if not record.is_final]
         lines += [("note", note) for note in record.notes]
-        text = "\n".join([f"{record.id}  {record.title}", *(f"  {name:<11}{value}" for name, value in lines)])
-        self.value(record.public(self.zone), text)
+        head = [
+            f"{record.id}  {record.title}",
+            *[f"  {dispatcher}: {assignment.acknowledgement}"] * bool(dispatcher),
+        ]
+        answer = ["", record.claim] if record.is_answered else []
+        self.value(
+            record.public(self.zone),
+            "\n".join([*head, *(f"  {name:<11}{value}" for name, value in lines), *answer]),
+        )
 
-    def supervisors(self, records: list[Supervisor], *, is_search: bool) -> None:
+    def dispatched(self, records: list[Supervisor], dispatcher: str) -> None:
+        lines = []
+        for record in records:
+            standing = f"{status_of(record).label}  {one_line(record.detail, 100)}".rstrip()
+            lines += [
+                f"{record.id}  {record.title}",
+                f"  {dispatcher}: {record.assignment.acknowledgement}",
+                f"  {standing}",
+            ]
+        notes = dict.fromkeys(f"Note: {note}" for record in records for note in record.notes)
+        self.value([record.public(self.zone) for record in records], "\n".join([*lines, *notes]))
+
+    def supervisors(self, records: list[Supervisor], empty: str) -> None:
         if self.as_json:
             self.value([record.public(self.zone) for record in records], "")
             return
         rows = [
-            f"{r.id:<5}{status_of(r).label:<14}{r.order.route:<10} {r.project.rpartition('/')[2]:<14} {one_line(r.title, 60)}"
+            f"{r.id:<5}{status_of(r).label:<14}{r.assignment.member or '-':<8} {r.assignment.grade_label or r.order.grade} {r.order.route:<10} {r.project.rpartition('/')[2]:<14} {one_line(r.title, 60)}"
             + (f"  ({one_line(r.detail, 80)})" if r.detail else "")
             for r in records
         ]
-        empty = (
-            "Nothing matches. --all searches the archive too."
-            if is_search
-            else "No supervisors. Start one with `switchboard dispatch TARGET`."
-        )
         self.value(None, "\n".join(rows) or empty)
 
     def inbox(self, records: list[Supervisor]) -> None:

@@ -10,7 +10,7 @@ from switchboard_tui.core.text import listed
 
 AttentionKind = Literal[
     "permission", "question", "dialog", "plan", "red_line", "stall", "delivery", "verdict", "error", "login", "quota",
-    "failure", "findings", "landing",
+    "failure", "findings", "landing", "held",
 ]  # fmt: skip
 ASKING: frozenset[AttentionKind] = frozenset({"permission", "question", "dialog"})
 ANSWERABLE: frozenset[AttentionKind] = ASKING | {"plan", "red_line"}

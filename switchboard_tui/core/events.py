@@ -14,6 +14,9 @@ from switchboard_tui.core.clock import iso
 class Kind(StrEnum):
     DISPATCHED = "dispatched"
     QUEUED = "queued"
+    HELD = "held"
+    ASSIGNED = "assigned"
+    FALLBACK = "fallback"
     WORKSPACE_READY = "workspace_ready"
     STARTED = "started"
     RESUMED = "resumed"
@@ -55,6 +58,7 @@ class Kind(StrEnum):
 
 ENDINGS = frozenset({Kind.CLOSED, Kind.STOPPED, Kind.FAILED})
 DECISIONS = ENDINGS | {
+    Kind.HELD,
     Kind.TURN_COMPLETED,
     Kind.STALL,
     Kind.PERMISSION_REQUESTED,

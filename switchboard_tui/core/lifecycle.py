@@ -29,12 +29,12 @@ OPEN = REPORTED | {State.STARTING, State.CHECKING}
 # Every way out leads through CLOSING, where the work is saved and the processes are ended.
 TRANSITIONS: dict[State, frozenset[State]] = {
     State.QUEUED: frozenset({State.PREPARING, State.CLOSING}),
-    State.PREPARING: frozenset({State.STARTING, State.CLOSING}),
-    **dict.fromkeys(OPEN, REPORTED | {State.CHECKING, State.CLOSING}),
-    State.STARTING: REPORTED | {State.PREPARING, State.CHECKING, State.CLOSING},  # a new broker starts it over
-    State.IDLE: OPEN | {State.CLOSING},  # a one-shot agent starts again for each message
+    State.PREPARING: frozenset({State.STARTING, State.IDLE, State.CLOSING}),  # direct work starts no agent
+    # Back to PREPARING when a new broker starts it over, or another route takes it.
+    **dict.fromkeys(OPEN, REPORTED | {State.PREPARING, State.CHECKING, State.CLOSING}),
+    State.IDLE: OPEN | {State.PREPARING, State.CLOSING},  # a one-shot agent starts again for each message
     State.CLOSING: FINAL,
-    **dict.fromkeys(FINAL, frozenset({State.PREPARING})),
+    **dict.fromkeys(FINAL, frozenset({State.PREPARING, State.QUEUED})),
 }
 
 

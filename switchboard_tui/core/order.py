@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from typing import Annotated, Any, Literal
 
 from msgspec import Struct, structs
@@ -18,11 +18,20 @@ MAX_ORDER_BYTES = 100_000  # the prompt must fit in one command-line argument, w
 REPAIR_ROUNDS = 2
 
 Authority = Literal["read-only", "edit", "auto", "bypass"]
+Tier = Literal["cheap", "workhorse", "frontier", "inherit"]
+Grade = Literal["S", "A", "B", "C", "D"]
+Pattern = Literal[
+    "trust_loop", "fresh_context_review", "hedged_race", "quota_handoff", "cross_peer_align",
+    "supervisor_checkpoint", "anti_overbuild", "",
+]  # fmt: skip
+DECIDED = ("route", "grade", "mode", "authority", "tier", "plan_first", "run_timeout", "workspace", "fresh")
+"""The fields that the dispatcher fills in where the person does not."""
 
 UNCONFIRMED_BYPASS = Problem(
     "authority", "bypass lets the agent run anything without asking. Confirm it with --confirm-bypass."
 )
 
+_LIST_FLAGS = {"red_lines": "--red-line", "acceptance": "--accept", "deliverables": "--deliverable"}
 _CHECK_LINE = re.compile(r"(?:[-*•]\s+)?(?:verify|验收命令|验收)\s*[:：]\s*(.*)", re.IGNORECASE | re.DOTALL)
 # 验收： also heads ordinary Chinese prose. A first word in Chinese names no program, unless it is a path.
 _SENTENCE = re.compile(r"(?![\w.-]*/\S*\.[a-z]+(?:\s|$))[\w.-]*?[\u4e00-\u9fff]")
@@ -33,9 +42,13 @@ _CHECK_IN_TARGET = re.compile(r"(?<![A-Za-z`'\"])(?:VERIFY|验收命令|验收)[
 class Order(Struct, frozen=True, kw_only=True):
     target: Annotated[str, about("text that says what is to be done")] = ""
     red_lines: Annotated[tuple[str, ...], about("lines that the agent must not cross")] = ()
-    route: Annotated[str, about("the name of an agent")] = ""
+    route: Annotated[str, about("an agent, several with commas between, auto or direct")] = ""
     acceptance: Annotated[tuple[str, ...], about("criteria, each `VERIFY: command` or a sentence")] = ()
     authority: Annotated[Authority, about("what the agent may do without asking")] = "edit"
+    grade: Annotated[Grade, about("how weighty the order is")] = "B"
+    member: Annotated[str, about("the name of a member of the crew")] = ""
+    fresh: Annotated[bool, about("yes or no: the member starts a new conversation")] = False
+    after: Annotated[tuple[str, ...], about("the supervisors that must pass first")] = ()
     allow: Annotated[tuple[str, ...], about("commands that run without asking")] = ()
     lift: Annotated[tuple[str, ...], about(f"default red lines to drop: {', '.join(DEFAULT_LINES)}")] = ()
     plan_first: Annotated[bool, about("yes or no: you approve its plan before it edits")] = False
@@ -44,9 +57,7 @@ class Order(Struct, frozen=True, kw_only=True):
     base: Annotated[str, about("the branch or commit to start from")] = ""
     carry: Annotated[bool, about("yes or no: bring your uncommitted changes along")] = False
     mode: Annotated[Literal["implement", "review", "fix", "consult"], about("the kind of work")] = "implement"
-    tier: Annotated[Literal["cheap", "workhorse", "frontier", "inherit"], about("the class of model")] = (
-        "inherit"
-    )
+    tier: Annotated[Tier, about("the class of model")] = "workhorse"
     model: Annotated[str, about("a model's name, in place of the tier")] = ""
     effort: Annotated[str, about("a reasoning effort, such as low or high")] = ""
     mcp: Annotated[Literal["inherit", "none"], about("whether the agent keeps its MCP servers")] = "inherit"
@@ -66,7 +77,8 @@ class Order(Struct, frozen=True, kw_only=True):
     ] = ""
     baseline: Annotated[bool, about("yes or no: also run the checks on the untouched base")] = True
     report: Annotated[str, about("text that says how the agent should report")] = ""
-    grade: Annotated[Literal["S", "A", "B", "C", "D"], about("how weighty the order is")] = "B"
+    pattern: Annotated[Pattern, about("a way of working, which `switchboard suggest` explains")] = ""
+    strict_goal: Annotated[bool, about("yes or no: refuse the order if lint finds its goal weak")] = False
 
     @property
     def checks(self) -> list[str]:
@@ -98,6 +110,20 @@ def check_command(line: str) -> str | None:
     return with_plain_spaces(quoted[1].strip() if quoted else command)
 
 
+def without_checks(target: str) -> tuple[str, tuple[str, ...]]:
+    """The target, and the acceptance lines that it ended with."""
+    inline: tuple[str, ...] = ()
+    while match := _CHECK_IN_TARGET.search(target, target.rfind("\n") + 1):
+        target, inline = target[: match.start()].rstrip(), (match[0], *inline)
+    return target, inline
+
+
+def names_in(given: Any) -> list[str]:
+    """Names as people list them: in a list, on lines, or between commas."""
+    text = "\n".join(map(str, given)) if isinstance(given, list | tuple) else str(given)
+    return [*dict.fromkeys(name for part in re.split(r"[,，、;；\n]", plain(text)) if (name := part.strip()))]
+
+
 def parse_order(
     typed: Mapping[str, Any], defaults: Mapping[str, Any], *, plain_window: bool = False
 ) -> tuple[Order, list[Problem]]:
@@ -108,11 +134,9 @@ def parse_order(
         fix = "Put the long material in a file and name that file."
         return Order(), [Problem("target", f"the order is longer than {MAX_ORDER_BYTES:,} bytes. {fix}")]
 
-    target = values.get("target", "")
-    inline: tuple[str, ...] = ()
-    while match := _CHECK_IN_TARGET.search(target, target.rfind("\n") + 1):
-        target, inline = target[: match.start()].rstrip(), (match[0], *inline)
-    merged = {name: _tidy(value) for name, value in defaults.items()} | values | {"target": target}
+    target, inline = without_checks(values.get("target", ""))
+    merged = {name: _tidy(value) for name, value in defaults.items()} | values
+    merged["target"] = target
     criteria = merged.get("acceptance", ()) + inline
     if not any(map(check_command, criteria)):  # adding a sentence must never drop the project's checks
         criteria = (*filter(check_command, _tidy(defaults.get("acceptance", ()))), *criteria)
@@ -158,18 +182,24 @@ def parse_order(
     return order, problems
 
 
-def as_typed(order: Order) -> dict[str, str]:
-    """The fields of a form that would give this order."""
-    order = structs.replace(order, chain="")  # a rewritten order starts with its repairs unspent
-    changed = {name: value for name, value in structs.asdict(order).items() if value != getattr(Order(), name)}
+def as_given(order: Order, derived: Collection[str]) -> dict[str, Any]:
+    """The fields that would give this order."""
     return {
-        name: "\n".join(value)
-        if isinstance(value, tuple)
-        else {True: "yes", False: "no"}[value]
-        if isinstance(value, bool)
-        else str(value)
-        for name, value in changed.items()
+        name: value
+        for name, value in structs.asdict(order).items()
+        if name not in derived and (name in DECIDED or value != getattr(Order(), name))
     }
+
+
+def as_typed(value: Any) -> str:
+    """A field's value as it stands in a form."""
+    if isinstance(value, bool):
+        return "yes" if value else "no"
+    return "\n".join(value) if isinstance(value, tuple) else str(value)
+
+
+def flag_of(field: str) -> str:
+    return _LIST_FLAGS.get(field, "--" + field.replace("_", "-"))
 
 
 def _tidy(value: Any) -> Any:

@@ -9,7 +9,7 @@ from typing import Annotated, Any, Literal
 from msgspec import Struct
 
 from switchboard_tui.core.errors import Problem
-from switchboard_tui.core.order import Authority
+from switchboard_tui.core.order import Authority, Order
 from switchboard_tui.core.tables import about, read_table
 
 Patterns = Annotated[tuple[str, ...], about("a list of regular expressions")]
@@ -19,10 +19,13 @@ Arguments = Annotated[list[str], about('a list such as ["my-agent", "--task", "{
 class Profile(Struct, frozen=True, kw_only=True):
     command: Arguments = []
     resume_command: Arguments = []
+    one_shot_command: Arguments = []  # for a request, where `command` opens a window
     interactive: Annotated[bool, about("true or false")] = False
     title: Annotated[str, about("the name to show")] = ""
     adapter: Annotated[str, about("the name of a built-in agent whose signals this program shares")] = ""
     models: Annotated[dict[str, str], about('a table from tier to model, such as { cheap = "small" }')] = {}
+    billing: Annotated[Literal["subscription", "metered", ""], about("how its use is paid for")] = ""
+    marker: Annotated[str, about("a variable that it sets for its own commands")] = ""
     authority: Annotated[
         dict[Authority, list[str]],
         about('a table from authority to arguments, such as { bypass = ["--yolo"] }'),
@@ -44,6 +47,10 @@ class Profile(Struct, frozen=True, kw_only=True):
     @property
     def has_hooks(self) -> bool:
         return bool(self.adapter)
+
+    def model_for(self, order: Order) -> str:
+        """Empty where the agent's own setting is to hold."""
+        return order.model or self.models.get(order.tier, "")
 
 
 def read_profile(name: str, table: Mapping[str, Any], where: str = "") -> tuple[dict[str, Any], list[Problem]]:

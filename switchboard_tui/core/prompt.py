@@ -2,15 +2,16 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 
 from switchboard_tui.core.claim import REFERENCE_USES
 from switchboard_tui.core.diff import Comment
+from switchboard_tui.core.dispatcher.crew import GradeStep
 from switchboard_tui.core.landing import HeldBack
 from switchboard_tui.core.order import REPAIR_ROUNDS, Order
 from switchboard_tui.core.red_lines import read_rule
 from switchboard_tui.core.supervisor import Findings, Supervisor
-from switchboard_tui.core.text import fenced, one_line
+from switchboard_tui.core.text import fenced, listed, one_line
 from switchboard_tui.core.verdict import CheckRun, Evidence, failures
 
 _AUTHORITY = {
@@ -37,6 +38,11 @@ _REPORT = (
     "End with what you did, how you checked it, and what is still open. Never fake a result, or weaken a test to "
     "get one. If you cannot go on without a decision, stop, and begin your last line with `BLOCKED:` and what you need."
 )
+LAST_WORDS = "`BLOCKED:` and what you need."  # of every order
+_ANSWER = (
+    "Your last message is all that I will read, so put the whole answer in it: the conclusion first, then short "
+    f"points, one a line. Say what you could not confirm. If you cannot answer, begin your last line with {LAST_WORDS}"
+)
 _MEND = "Mend the cause, not the checks. If you cannot, begin your last line with `BLOCKED:` and say why."
 _REFERENCE_RULES = {
     "check": "Use it only to check your result. Do not tune your work to it.",
@@ -52,15 +58,22 @@ def order_prompt(record: Supervisor) -> str:
         place = f"{workspace.path} is a git worktree made for this order, on the branch {workspace.branch}."
     else:
         place = f"{workspace.path} is my own folder, and may hold unfinished work of mine."
+    assignment = record.assignment
+    may_search = order.mode == "consult" and assignment.executor == "request"
     sections = {
-        "Target": [order.target, _MODES[order.mode]],
+        "Target": [order.target, _MODES[order.mode], "You may search the web." * may_search],
+        "Earlier orders": _earlier_orders(record),
         "Red lines": [
             *_list("Do not cross these, even to reach the target:", [rule.line for rule in rules]),
             *dict.fromkeys(_RULE_MEANINGS.get(rule.kind, "") for rule in map(read_rule, order.red_lines)),
         ],
         "Authority": [_AUTHORITY[order.authority], *_list("These commands need no approval:", order.allow)],
         "Plan first": [_PLAN_FIRST if planning else ""],
-        "Workspace": [place, f"Work only there. If you need a port, use $PORT ({workspace.port})."],
+        "Workspace": [
+            place,
+            f"Work only there. If you need a port, use $PORT ({workspace.port}).",
+            *_moves(record),
+        ],
         "Route": [f"You were chosen because: {order.route_reason}" if order.route_reason else ""],
         "Reference": _reference(order) if order.reference else [],
         "Deliverables": _list("These must exist when you finish:", order.deliverables),
@@ -68,10 +81,30 @@ def order_prompt(record: Supervisor) -> str:
             *_list("When your turn ends, these are run in the workspace, and each must exit 0:", order.checks),
             *_list("I will confirm these myself:", order.confirmations),
         ],
-        "Report": [order.report, _REPORT],
+        "Report": [order.report, _ANSWER if assignment.is_request else _REPORT],
     }
     parts = [f"## {name}\n" + "\n".join(filter(None, lines)) for name, lines in sections.items() if any(lines)]
-    return "\n\n".join(["Carry out this dispatch order.", *parts])
+    speciality = f", whose speciality is {assignment.speciality}" if assignment.speciality else ""
+    who = f" You are {assignment.member}, a member of my crew{speciality}." if assignment.member else ""
+    return "\n\n".join([f"Carry out this dispatch order.{who}", *parts])
+
+
+def back_to_order_prompt(record: Supervisor, message: str) -> str:
+    """For a conversation that has gone on to another order meanwhile."""
+    return f"We are back at an earlier order, so leave the later one and its workspace alone.\n\n{follow_up_prompt(record, message)}"
+
+
+def split_target(request: str, scale: Mapping[str, GradeStep]) -> str:
+    lines = [
+        f"Split and grade: {one_line(request, 80)}",
+        "Do not carry out the request below. Divide it into orders for agents that work apart from each other.",
+        "Leave one whole task whole. Make each order stand alone, in the request's own language, and drop nothing.",
+        fenced(request),
+        "The grades: " + "; ".join(f"{grade}, {step.meaning}" for grade, step in scale.items()) + ".",
+        "Answer with a numbered list and nothing else, one order a line. End each line with its grade and, if it needs "
+        "the result of others, their numbers, as in `[grade B]` or `[after 1, 2; grade C]`.",
+    ]
+    return "\n".join(lines)
 
 
 def follow_up_prompt(record: Supervisor, message: str) -> str:
@@ -135,6 +168,40 @@ def review_target(record: Supervisor, diff: str) -> str:
         "End with your findings, the gravest first, each with its file and line. With none, end with `No findings.`",
     ]
     return "\n".join(filter(None, lines))
+
+
+def _earlier_orders(record: Supervisor) -> list[str]:
+    assignment, lines = record.assignment, []
+    if summaries := assignment.memory.summaries:
+        lines += ["You did these before. They are over, and are told only as background:", *summaries]
+    if assignment.briefing:
+        is_retry = assignment.resent_from and not record.order.after
+        lead = (
+            "An earlier attempt at this order failed, and you start without its work:"
+            if is_retry
+            else "This order follows these:"
+        )
+        lines += [lead, *assignment.briefing]
+    if assignment.stands_on:
+        lines.append(f"Your workspace already holds the work of {listed([*assignment.stands_on], 20)}.")
+    return lines
+
+
+def _moves(record: Supervisor) -> list[str]:
+    memory, lines = record.assignment.memory, []
+    if memory.source:
+        old = (
+            f" Never use {memory.old_workspaces[-1]} or an older workspace again."
+            if memory.old_workspaces
+            else ""
+        )
+        lines.append(
+            f"This is a new order. The earlier ones in this conversation are over, and so are their red lines and checks.{old} "
+            "What you changed for them may not be here, so read each file again before you rely on it."
+        )
+    if record.assignment.tried and record.order.expects_change:
+        lines.append("Another agent began this order and broke off. The workspace holds whatever it had done.")
+    return lines
 
 
 def _outputs(checks: Sequence[CheckRun]) -> list[str]:

@@ -9,9 +9,10 @@ from msgspec import Struct
 from switchboard_tui.core.attention import ANSWERABLE
 from switchboard_tui.core.claim import REFERENCE_USES
 from switchboard_tui.core.clock import dated, span
+from switchboard_tui.core.conversation import Usage
 from switchboard_tui.core.lifecycle import State
 from switchboard_tui.core.order import REPAIR_ROUNDS
-from switchboard_tui.core.supervisor import Findings, Supervisor, Usage
+from switchboard_tui.core.supervisor import Findings, Supervisor
 from switchboard_tui.core.text import counted, fenced, listed, one_line
 from switchboard_tui.core.verdict import CheckRun, Verdict, checklist, failures
 
@@ -74,12 +75,15 @@ class Report(Struct, frozen=True, kw_only=True):
 def build_report(record: Supervisor, zone: tzinfo | None, now: float) -> Report:
     result, order, usage = record.result, record.order, record.usage
     evidence = result.evidence if result else None
-    asked, answered = order.model or record.profile.models.get(order.tier), (usage and usage.model) or None
+    asked, answered = record.profile.model_for(order) or None, (usage and usage.model) or None
     seconds = max(0, (record.ended_at or now) - record.created_at)
     tokens = f"{usage.input_tokens:,} in, {usage.output_tokens:,} out" if usage else "unknown"
+    how = f"{'in a window' if record.profile.interactive else 'one-shot'}, {record.guard_word}"
+    how = "your own work" if record.is_direct else how
     mechanism = [
-        f"Route: {order.route}, {'in a window' if record.profile.interactive else 'one-shot'}, {record.guard_word}."
-        + (f" Chosen because: {order.route_reason}" if order.route_reason else ""),
+        f"Route: {order.route}, {how}."
+        + (f" Chosen because: {record.route_reason}." if record.route_reason else ""),
+        *_assignment(record),
         *(f"Fallback: {fallback}." for fallback in record.fallbacks or ["none"]),
         f"Model asked for: {asked or 'its default'}. Model that answered: {answered or 'unknown'}.",
         f"Repair rounds: {record.repair_rounds} of {REPAIR_ROUNDS}. Time: {span(seconds)}. Tokens: {tokens}.",
@@ -89,7 +93,9 @@ def build_report(record: Supervisor, zone: tzinfo | None, now: float) -> Report:
         target=order.target,
         state=record.state,
         verdict=record.verdict,
-        outcome=f"Verdict: {result.label}. {result.reason}" if result else "No verdict.",
+        outcome=f"Verdict: {result.label}. {'' if result.is_answer else result.reason}".rstrip()
+        if result
+        else "No verdict.",
         claim=record.claim,
         mechanism=mechanism,
         receipt=_receipt(record, zone),
@@ -108,6 +114,21 @@ def build_report(record: Supervisor, zone: tzinfo | None, now: float) -> Report:
         seconds=round(seconds, 1),
         usage=usage,
     )
+
+
+def _assignment(record: Supervisor) -> list[str]:
+    assignment, memory = record.assignment, record.assignment.memory
+    lines = [f"Grade {assignment.grade_label}: {assignment.grade_reason}."] if assignment.grade_reason else []
+    if assignment.member:
+        how = (
+            f"going on from its conversation in {memory.continues}"
+            if memory.continues
+            else "in a new conversation"
+        )
+        lines.append(f"Member: {assignment.member}, {how}.")
+    if assignment.stands_on:
+        lines.append(f"It stands on the work of {listed([*assignment.stands_on], 20)}.")
+    return lines
 
 
 def _receipt(record: Supervisor, zone: tzinfo | None) -> list[str]:
@@ -174,7 +195,7 @@ def _against(run: CheckRun, base: CheckRun | None) -> str:
 
 def _risks(record: Supervisor) -> list[str]:
     evidence = record.result.evidence if record.result else None
-    risks = [*record.notes]
+    risks = [*record.notes, *(f"At dispatch: {risk}" for risk in record.assignment.risks)]
     if evidence:
         risks += [f"Accepted by you: {doubt}" if evidence.confirmed else doubt for doubt in evidence.suspicions]
     if record.attention and record.attention.kind not in ("verdict", "findings"):
@@ -203,6 +224,15 @@ def _next_step(record: Supervisor) -> str:
     evidence = result.evidence if result else None
     if record.landed and record.is_landed:
         return "See the pull request." if record.landed.url else "`switchboard clean` removes its workspace."
+    if successor := record.assignment.replaced_by:
+        return f"See {successor}, which has taken its place."
+    if record.is_answered:
+        compare = f", or see all the answers with {command('compare')}" if record.assignment.group else ""
+        return f"Read its answer. Ask on with {send}{compare}."
+    if record.state == State.QUEUED:
+        return f"It waits: {record.activity}. {command('resume')} starts it all the same."
+    if record.is_direct and record.verdict != "PASS":
+        return f"Do the work, then run {command('verify')}."
     if record.attention and record.attention.kind in ANSWERABLE:
         return "Answer it: see `switchboard inbox`."
     if record.attention and record.attention.kind in ("landing", "findings"):
@@ -210,13 +240,15 @@ def _next_step(record: Supervisor) -> str:
         return f"Send the agent {what} with {command('repair')}, or set that aside with {command('deny')}."
     if record.is_past_correcting or record.is_past_repairing:
         tried = "repairs" if record.is_past_repairing else "corrections"
-        return f"Two {tried} have not helped. Rewrite the order, or give it to another agent."
+        return f"Two {tried} have not helped. Rewrite the order, or give it to another agent with {command('resend')}."
     if result and result.stale:
         return f"Check it again: {command('verify')}."
     if evidence and failures(evidence):
         return f"Send the failures back with {command('repair')}, or say what to fix: {send}."
     if record.state == State.FAILED or record.verdict == "BLOCKED":
-        return f"Remove the cause, then go on with {send}."
+        return (
+            f"Remove the cause, then go on with {send}. Or give it to another agent with {command('resend')}."
+        )
     if evidence and record.verdict == "PARTIAL":
         return f"Read {command('diff')}, then sign off with {command('accept')}."
     if evidence:

@@ -14,6 +14,7 @@ def matches(record: Supervisor, words: Iterable[str]) -> bool:
     parts = [
         record.id,
         order.route,
+        record.assignment.member,
         record.state,
         status_of(record).word,
         order.target,

@@ -4,27 +4,43 @@ from __future__ import annotations
 
 from collections.abc import Mapping
 from datetime import tzinfo
+from functools import cached_property
 from typing import Annotated, Any
 
 from msgspec import Struct
 
+from switchboard_tui.core.dispatcher.crew import (
+    CREW,
+    GradeStep,
+    Member,
+    Voice,
+    read_crew,
+    read_scale,
+    read_voice,
+    with_numbered,
+)
 from switchboard_tui.core.errors import BadInput, Problem
 from switchboard_tui.core.landing import Method
-from switchboard_tui.core.order import Order
+from switchboard_tui.core.order import Order, Tier
 from switchboard_tui.core.profile import read_profile
 from switchboard_tui.core.tables import about, fields_of, read_table
 
 Seconds = Annotated[int, about("a whole number of seconds, 1 or more", ge=1, le=10**7)]
+_MOST_MEMBERS = 1000
 
 
-class Settings(Struct, frozen=True, kw_only=True):
-    default_route: Annotated[str, about("the name of an agent")] = ""
+class Settings(Struct, frozen=True, kw_only=True, dict=True):
+    default_route: Annotated[str, about("the name of an agent, or auto")] = ""
+    auto_routes: Annotated[tuple[str, ...], about('a list of agents, such as ["claude", "codex"]')] = ()
+    default_tier: Annotated[Tier, about("the class of model")] = "workhorse"
     review_route: Annotated[str, about("the name of an agent")] = ""
-    max_parallel: Annotated[int, about("a whole number, 1 or more", ge=1)] = 5
+    max_parallel: Annotated[int, about("a whole number, 1 or more", ge=1)] = len(CREW)
+    max_context: Annotated[int, about("a whole number of tokens, 0 or more", ge=0)] = 120_000
     max_checks: Annotated[int, about("a whole number, 1 or more", ge=1)] = 3
     auto_repair: Annotated[bool, about("true or false")] = True
     land: Annotated[Method, about("how work lands")] = "squash"
     idle_timeout: Seconds = 1800
+    request_timeout: Seconds = 300
     check_timeout: Seconds = 900
     setup_timeout: Seconds = 900
     quota_backoff: Seconds = 300
@@ -33,6 +49,21 @@ class Settings(Struct, frozen=True, kw_only=True):
     theme: Annotated[str, about("dark or light")] = "dark"
     keys: Annotated[dict[str, str], about('a table from action to keys, such as leave = "ctrl+g"')] = {}
     agents: Annotated[dict[str, dict[str, Any]], about("one [agents.NAME] table for each agent")] = {}
+    crew: Annotated[dict[str, dict[str, Any]], about("one [crew.NAME] table for each member")] = {}
+    dispatcher: Annotated[dict[str, Any], about("a table with its title and phrases")] = {}
+    grades: Annotated[dict[str, dict[str, Any]], about("tables from [grades.S] to [grades.D]")] = {}
+
+    @cached_property
+    def members(self) -> dict[str, Member]:
+        return with_numbered(read_crew(self.crew, "")[0], min(self.max_parallel, _MOST_MEMBERS))
+
+    @cached_property
+    def voice(self) -> Voice:
+        return read_voice(self.dispatcher, "")[0]
+
+    @cached_property
+    def scale(self) -> dict[str, GradeStep]:
+        return read_scale(self.grades, "")[0]
 
     @property
     def zone(self) -> tzinfo | None:
@@ -55,6 +86,10 @@ def parse_settings(table: Mapping[str, Any], source: str) -> Settings:
     for name, profile in values.get("agents", {}).items():
         values["agents"][name], more = read_profile(name, profile, where)
         problems += more
+    crew, more = read_crew(values.get("crew", {}), where)
+    problems += more + read_voice(values.get("dispatcher", {}), where)[1]
+    problems += read_scale(values.get("grades", {}), where)[1]
+    values.setdefault("max_parallel", len(crew))
     settings = Settings(**values)
     try:
         _ = settings.zone
@@ -80,6 +115,9 @@ def parse_project_settings(table: Mapping[str, Any], source: str) -> ProjectSett
         "lift": "the order",
         "target": "the order",
         "chain": "the order",
+        "after": "the order",
+        "member": "the order",
+        "pattern": "the order",
     }
     defaults, more = read_table(
         {n: v for n, v in table.items() if n not in own and n not in personal}, Order, where

@@ -50,6 +50,8 @@ def status_of(record: Supervisor) -> Status:
         return Status("✓", "landed", "good")
     if kind == "landing":
         return Status("▲", "held back", "urgent")
+    if record.state == State.QUEUED and record.assignment.is_held:
+        return Status("▲", "held", "urgent") if kind else Status("○", "held", "warning")
     if record.state in (State.FAILED, State.STOPPED, State.CHECKING, State.CLOSING):
         return _BY_STATE[record.state]
     if kind == "stall":
@@ -65,6 +67,10 @@ def status_of(record: Supervisor) -> Status:
     )
     if record.repair_rounds and (is_sent_back or (record.turn != "none" and not record.is_led)):
         return Status("●", f"repair {record.repair_rounds}", "busy")
+    if record.is_answered and record.turn == "none" and record.state != State.PREPARING:
+        return Status("✓", "answered", "good")
+    if record.is_direct and record.state == State.IDLE and not record.result:
+        return Status("●", "yours", "quiet")
     if record.result and record.state in (State.IDLE, State.UNKNOWN, State.CLOSED):
         return Status("◇", "stale", "warning") if record.result.stale else _BY_VERDICT[record.verdict]
     return _BY_STATE[record.state]

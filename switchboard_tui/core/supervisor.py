@@ -10,10 +10,12 @@ from msgspec import Struct, field, to_builtins
 
 from switchboard_tui.core.attention import Attention, Crossing
 from switchboard_tui.core.clock import iso
+from switchboard_tui.core.conversation import Conversation, Usage
 from switchboard_tui.core.diff import Comment
+from switchboard_tui.core.dispatcher.assignment import Assignment
 from switchboard_tui.core.landing import HeldBack, Landed
 from switchboard_tui.core.lifecycle import FINAL, State
-from switchboard_tui.core.order import Order
+from switchboard_tui.core.order import Order, as_given, as_typed
 from switchboard_tui.core.profile import Profile
 from switchboard_tui.core.red_lines import Hold, Rule, rules_of
 from switchboard_tui.core.text import listed, one_line
@@ -48,19 +50,6 @@ class Workspace(Struct, kw_only=True):
     made: bool = False  # the files are checked out
     ready: bool = False  # and set up
     ready_at: float = 0
-
-
-class Conversation(Struct, frozen=True):
-    id: str
-    transcript: str | None = None
-
-
-class Usage(Struct, frozen=True):
-    """As the agent's own transcript has it."""
-
-    input_tokens: int
-    output_tokens: int
-    model: str = ""  # the one that answered, where the transcript tells
 
 
 class Quota(Struct, frozen=True):
@@ -115,6 +104,7 @@ class Supervisor(Struct, kw_only=True):
     workspace: Workspace
     token: str  # marks its processes and its hook calls
     created_at: float
+    assignment: Assignment = field(default_factory=Assignment)
     state: State = State.QUEUED
     activity: str = ""  # what it is doing or waiting for, in a few words
     attention: Attention | None = None
@@ -162,14 +152,44 @@ class Supervisor(Struct, kw_only=True):
 
     @property
     def title(self) -> str:
-        return (
-            one_line(self.order.target.partition("\n")[0] if self.reviews else self.order.target)
-            or "Plain window"
-        )
+        is_our_wording = self.reviews or self.assignment.executor == "errand"
+        target = self.order.target
+        return one_line(target.partition("\n")[0] if is_our_wording else target) or "Plain window"
 
     @property
     def verdict(self) -> Verdict | None:
         return self.result.verdict if self.result and not self.result.stale else None
+
+    @property
+    def is_answered(self) -> bool:
+        return self.result is not None and self.result.is_answer
+
+    @property
+    def has_succeeded(self) -> bool:
+        return (self.verdict == "PASS" or self.is_answered) and not self.crossing
+
+    @property
+    def is_direct(self) -> bool:
+        return self.assignment.executor == "direct"
+
+    @property
+    def typed_fields(self) -> dict[str, str]:
+        """What would give this order again, with the dispatcher's choices left open."""
+        fields = as_given(self.order, self.assignment.derived) | {"route": self.typed_route}
+        if (
+            self.assignment.group or self.order.pattern == "quota_handoff"
+        ):  # which would choose the routes again
+            fields.pop("pattern", None)
+        return {name: as_typed(value) for name, value in fields.items()}
+
+    @property
+    def typed_route(self) -> str:
+        named = [] if "route" in self.assignment.derived else [self.order.route]
+        return ", ".join([*named, *["auto"] * self.assignment.is_auto])
+
+    @property
+    def route_reason(self) -> str:
+        return self.order.route_reason or self.assignment.route_reason
 
     @property
     def is_final(self) -> bool:
@@ -194,7 +214,8 @@ class Supervisor(Struct, kw_only=True):
     @property
     def is_to_land(self) -> bool:
         has_work = self.workspace.branch and self.saved and self.saved.files
-        return bool(self.verdict == "PASS" and has_work and not self.is_landed)
+        has_lost_race = self.assignment.is_race and self.assignment.replaced_by
+        return bool(self.verdict == "PASS" and has_work and not (self.is_landed or has_lost_race))
 
     @property
     def overlap_warnings(self) -> list[str]:
@@ -202,7 +223,9 @@ class Supervisor(Struct, kw_only=True):
 
     @property
     def executor_type(self) -> str:
-        return "window" if self.profile.interactive else "one_shot"
+        if self.is_direct:
+            return "direct"
+        return "window" if self.profile.interactive and not self.assignment.is_request else "one_shot"
 
     @property
     def rules(self) -> list[Rule]:
@@ -285,6 +308,8 @@ class Supervisor(Struct, kw_only=True):
             return "the files have changed since its verdict"
         if self.landed and self.is_landed and not self.activity:
             return self.landed.summary
+        if (successor := self.assignment.replaced_by) and self.is_final and not self.activity:
+            return f"{successor} won the race" if self.assignment.is_race else f"sent again as {successor}"
         lead = self.activity or (self.result.reason if self.result else "")
         return "; ".join(filter(None, [lead, *self.overlap_warnings[:1]]))
 
@@ -297,8 +322,17 @@ class Supervisor(Struct, kw_only=True):
             "state": self.state,
             "verdict": self.verdict,
             "route": self.order.route,
-            "member": None,
+            "route_reason": self.route_reason,
+            "executor_type": self.executor_type,
+            "member": self.assignment.member or None,
             "grade": self.order.grade,
+            "tier": self.order.tier,
+            "model": self.profile.model_for(self.order) or None,
+            "after": self.order.after,
+            "answer": self.claim if self.is_answered else None,
+            "continues": self.assignment.memory.continues or None,
+            "replaced_by": self.assignment.replaced_by or None,
+            **{name: getattr(self.assignment, name) for name in ("risks", "acknowledgement", "group", "tried")},
             "workspace": self.workspace.path,
             "branch": self.workspace.branch,
             "base": self.workspace.base,
@@ -311,7 +345,9 @@ class Supervisor(Struct, kw_only=True):
             },
             "red_lines": [{"line": line, "held": hold} for line, hold in self.holds],
             "continues_at": self.quota and self.quota.retry_at and iso(self.quota.retry_at, zone),
-            **{name: getattr(self, name) for name in ("guarded", "grants", "corrections", "usage")},
+            **{
+                name: getattr(self, name) for name in ("guarded", "grants", "corrections", "usage", "fallbacks")
+            },
             **{name: getattr(self, name) for name in (*shown, "conversation", "saved", "dismissed", "order")},
             **{name: (at := getattr(self, name)) and iso(at, zone) for name in times},
         }

@@ -38,7 +38,7 @@ def fields_of(record: type[msgspec.Struct]) -> dict[str, Field]:
     for field in msgspec.structs.fields(record):
         if get_origin(field.type) is Annotated:
             base, meta = get_args(field.type)
-            choices = get_args(base) if get_origin(base) is Literal else ()
+            choices = tuple(filter(None, get_args(base))) if get_origin(base) is Literal else ()
             is_list = get_origin(base) is tuple
             fields[field.name] = Field(field.name, field.type, meta.description, choices, is_list, base is bool)
     return fields
@@ -81,7 +81,7 @@ def _as_meant(value: Any, field: Field) -> Any:
         return [line for line in value.splitlines() if line.strip()]
     if field.choices:
         spelling = value.strip().lower().replace("_", "-").replace(" ", "-")
-        return next((choice for choice in field.choices if choice.lower() == spelling), value)
+        return next((choice for choice in field.choices if choice.lower().replace("_", "-") == spelling), value)
     if field.is_switch:
         return _SWITCHES.get(value.strip().lower(), value.strip())
     return value.strip()

@@ -83,10 +83,13 @@ class Result(Struct, frozen=True):
     evidence: Evidence | None = None
     stale: bool = False  # the files have changed since
     out_of_repairs: bool = False
+    is_answer: bool = False  # to a request. No check can vouch for it, so it is no PASS.
 
     @property
     def label(self) -> str:
-        return (self.verdict or "done, unverified") + (" (stale)" if self.stale else "")
+        return (self.verdict or ("answered" if self.is_answer else "done, unverified")) + (
+            " (stale)" if self.stale else ""
+        )
 
     @property
     def attention(self) -> Attention | None:

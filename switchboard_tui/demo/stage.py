@@ -55,7 +55,7 @@ def stage() -> Iterator[tuple[Home, Path]]:
         client = Client(home)
         try:
             for scene in _SCENES:
-                client.call(Dispatch(str(project), dict(scene)), Supervisor)
+                client.call(Dispatch(str(project), dict(scene)), list[Supervisor])
             threading.Thread(target=_land_when_repaired, args=(Client(home),), daemon=True).start()
             yield home, project
         finally:

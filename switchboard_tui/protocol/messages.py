@@ -7,11 +7,12 @@ from typing import Any, Literal
 from msgspec import Struct
 
 from switchboard_tui.core.diff import Comment
+from switchboard_tui.core.dispatcher.advice import Planned
 from switchboard_tui.core.errors import Problem
 from switchboard_tui.core.events import Event
 from switchboard_tui.core.landing import Method
-from switchboard_tui.core.order import Order
 from switchboard_tui.core.picture import Row
+from switchboard_tui.core.settings import Settings
 from switchboard_tui.core.supervisor import Supervisor
 
 VERSION = 1
@@ -29,6 +30,7 @@ class Hello(Message):
 
     version: int
     environment: dict[bytes, bytes]
+    folder: bytes = b""
 
 
 class GetStatus(Message):
@@ -60,21 +62,35 @@ class Allowed(Message):
     forget: list[str] = []
 
 
-class Dispatch(Message):
-    """Supervisor."""
+class Orders(Message):
+    """The fields of an order. With `orders`, a list of tables, or with `split`, the text of parts, they are shared."""
 
     folder: str
     fields: dict[str, Any]
+    split: bool = False  # by our own rules
+    from_form: bool = False
+    is_person: bool = True  # otherwise the environment tells whether an agent is calling
+
+
+class Dispatch(Orders, tag="DispatchOrders"):
+    """list[Supervisor]: all of them, or none."""
+
     plain_window: bool = False
-    from_draft: bool = False
     confirm_bypass: bool = False
 
 
-class Draft(Message):
-    """Keeps what is typed in the form. Preview."""
+class Plan(Orders):
+    """Preview. It changes nothing, but that a form's text is kept as its draft."""
 
-    folder: str
-    fields: dict[str, str]
+    depth: Literal["glance", "full", "exact"] = "full"  # a glance reads nothing anew, and keeps no draft
+
+
+class AskForSplit(Orders):
+    """str: the parts as a cheap agent would split and grade them."""
+
+
+class Crew(Message):
+    """list[Post]."""
 
 
 class List(Message):
@@ -176,6 +192,25 @@ class Review(About):
     route: str = ""
 
 
+class Resend(About):
+    """Supervisor: the new one. By default it goes to another agent, or failing that to another member."""
+
+    route: str = ""
+    member: str = ""
+
+
+class Move(About):
+    """Supervisor."""
+
+    to: Literal["first", "up", "down", "last"]
+
+
+class FollowUp(About):
+    """Supervisor. Each agent that was asked with it is sent the differences between their answers."""
+
+    text: str = ""
+
+
 class AddComment(About):
     """Supervisor. A comment with no text removes the one on that line."""
 
@@ -261,9 +296,10 @@ class Copy(Message):
 
 TerminalInput = Key | Paste | RawInput | Mouse | Scroll
 Request = (
-    Hello | GetStatus | Shutdown | Diagnose | Dispatch | Draft | List | ReadEvents | OpenRoom
+    Hello | GetStatus | Shutdown | Diagnose | Dispatch | Plan | List | ReadEvents | OpenRoom
     | Show | ReadDiff | ReadOutput | Send | Verify | Accept | Close | Stop | Resume | Dismiss | AwaitOutcome
     | Follow | Clean | Cancel | Repair | Review | AddComment | SendComments | Land
+    | AskForSplit | Crew | Resend | Move | FollowUp
     | Peers | Allowed | Correct | Answer | View | Copy | TerminalInput
 )  # fmt: skip
 
@@ -319,16 +355,26 @@ class Cleaned(Struct):
 
 
 class Preview(Struct):
-    """The order as it would go, with the defaults filled in."""
+    """The orders as they would go, with the defaults filled in."""
 
-    order: Order
+    orders: list[Planned]
     problems: list[Problem]
-    notes: list[str]
-    routes: list[str]  # those that are installed
+    routes: list[str] = []  # those that are installed
     uncommitted: int = 0
-    has_hooks: bool = False
-    warnings: list[Problem] = []  # likely slips, which do not stop a dispatch
     test_command: str = ""  # the project's own, for a new form
+    split: str = ""  # the parts that our rules would make of a target that was not split
+    is_greeting: bool = False
+    settings: Settings = Settings()
+
+
+class Post(Struct):
+    """A member's place in the crew."""
+
+    name: str
+    speciality: str
+    agent: str | None
+    busy_with: list[str]
+    is_next: bool
 
 
 # From the broker.

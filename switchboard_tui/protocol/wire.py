@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import os
 from collections.abc import Iterator
+from contextlib import suppress
 from typing import TypeVar
 
 from msgspec import msgpack
@@ -34,7 +35,10 @@ def encode_request(call: int, request: Request) -> bytes:
 
 
 def hello() -> bytes:
-    return encode_request(0, Hello(VERSION, dict(os.environb)))
+    folder = b""
+    with suppress(OSError):  # it may have been deleted
+        folder = os.getcwdb()
+    return encode_request(0, Hello(VERSION, dict(os.environb), folder))
 
 
 def decode_incoming(payload: bytes) -> Incoming:

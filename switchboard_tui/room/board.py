@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections import deque
 from typing import Literal
 
+from switchboard_tui.core.dispatcher.turns import place_of
 from switchboard_tui.core.events import Event
 from switchboard_tui.core.search import matches
 from switchboard_tui.core.supervisor import Supervisor, inbox_of
@@ -66,13 +67,13 @@ class Board:
         self.arrange()
 
     def arrange(self) -> None:
-        """Rows keep the order of dispatch, so that nothing moves under the person's hand."""
+        """Rows keep the order of dispatch, so that nothing moves under the person's hand, unless they move it."""
         place = next((index for index, row in enumerate(self.rows) if row.id == self.selected_id), 0)
         words = self.filter.casefold().split()
         records = (
             inbox_of(self.supervisors.values())
             if self.in_inbox
-            else [*self.supervisors.values(), *(self.archive.values() if words else ())]
+            else [*sorted(self.supervisors.values(), key=place_of), *(self.archive.values() if words else ())]
         )
         self.rows = [record for record in records if not words or matches(record, words)]
         if not any(row.id == self.selected_id for row in self.rows):

@@ -4,83 +4,23 @@ from __future__ import annotations
 
 import time
 from functools import partial
-from typing import Any, Literal
+from typing import Literal
 
 from msgspec import structs
 
 from switchboard_tui.core.attention import FOR_THE_AGENT
 from switchboard_tui.core.errors import Refused
-from switchboard_tui.core.order import UNCONFIRMED_BYPASS, as_typed
 from switchboard_tui.core.supervisor import Supervisor
 from switchboard_tui.core.text import one_line
 from switchboard_tui.protocol import messages as m
+from switchboard_tui.room.order_commands import OrderCommands
 from switchboard_tui.room.palette import Palette, theme_names
-from switchboard_tui.room.result_commands import ResultCommands
 
-_WINDOW_FIELDS = (
-    "route",
-    "workspace",
-    "base",
-    "carry",
-    "authority",
-    "tier",
-    "model",
-    "effort",
-    "mcp",
-    "red_lines",
-    "allow",
-    "lift",
-)
-_BYPASS_QUESTION = "Bypass: the agent runs anything without asking, and only the red lines hold. Go on?"
 _TIME_TO_READ = 0.3  # seconds. A key pressed sooner was meant for the request before.
 
 
-class Commands(ResultCommands):
+class Commands(OrderCommands):
     """A method for each action, under the action's name."""
-
-    async def new(self) -> None:
-        self._room.screen.remove_class("-detail")
-        self._room.show_inbox(wanted=False)
-        (await self._room.form()).enter()
-
-    async def rewrite(self) -> None:
-        record, form = self._selected, await self._room.form()
-
-        async def load() -> None:
-            form.load(as_typed(record.order))
-            await self.new()
-
-        if "target" in form.values:
-            self._room.ask(f"Replace your draft with the order of {record.id}?", load)
-        else:
-            await load()
-
-    async def dispatch(self, *, confirmed: bool = False) -> None:
-        form = await self._room.form()
-        try:
-            record = await self._start(form.values, from_draft=True, confirm_bypass=confirmed)
-        except Refused as error:
-            if error.problems == [UNCONFIRMED_BYPASS]:
-                self._room.ask(_BYPASS_QUESTION, partial(self.dispatch, confirmed=True))
-            else:
-                await form.refuse(error.problems)
-            return
-        form.load({})
-        await form.unfold(wanted=False)
-        self._room.focus_list()
-        self._room.select(record.id)
-
-    async def window(self, *, confirmed: bool = False) -> None:
-        values = (await self._room.form()).values
-        fields = {name: values[name] for name in _WINDOW_FIELDS if name in values}
-        try:
-            self._room.select((await self._start(fields, plain_window=True, confirm_bypass=confirmed)).id)
-        except Refused as error:
-            if error.problems != [UNCONFIRMED_BYPASS]:
-                raise
-            self._room.ask(_BYPASS_QUESTION, partial(self.window, confirmed=True))
-        else:
-            self._focus_terminal()
 
     def inbox(self) -> None:
         self.leave()
@@ -219,25 +159,6 @@ class Commands(ResultCommands):
 
     leave_form = leave
 
-    async def next_field(self) -> None:
-        (await self._room.form()).step(1)
-
-    async def previous_field(self) -> None:
-        (await self._room.form()).step(-1)
-
-    async def choose(self) -> None:
-        (await self._room.form()).choose()
-
-    async def more(self) -> None:
-        form = await self._room.form()
-        await form.unfold(wanted=not form.unfolded)
-
-    async def carry(self) -> None:
-        (await self._room.form()).toggle_carry()
-
-    async def enforce(self) -> None:
-        (await self._room.form()).enforce()
-
     def theme(self) -> None:
         names = theme_names()
         self._room.use_palette(Palette(names[(names.index(self._room.palette.name) + 1) % len(names)]))
@@ -246,9 +167,9 @@ class Commands(ResultCommands):
         self._room.action_command_palette()
 
     async def help(self) -> None:
-        from switchboard_tui.room.help import Help
+        from switchboard_tui.room.sheet import keys_sheet
 
-        await self._room.push_screen(Help(self._room.keymap))
+        await self._room.push_screen(keys_sheet(self._room.keymap))
 
     async def demo(self) -> None:
         await self.quit("demo")
@@ -256,9 +177,6 @@ class Commands(ResultCommands):
     async def quit(self, then: str | None = None) -> None:
         await (await self._room.form()).keep_draft(only_if_changed=True)
         self._room.exit(then)
-
-    async def _start(self, fields: dict[str, Any], **options: bool) -> Supervisor:
-        return await self._room.link.call(m.Dispatch(self._room.folder, fields, **options), Supervisor)
 
     def _answer(self, decision: Literal["approve", "deny", "reply"]) -> m.Answer:
         if time.monotonic() - self._room.request_changed_at < _TIME_TO_READ:
@@ -271,7 +189,3 @@ class Commands(ResultCommands):
             room.request_pane.page.page(direction)
         else:
             room.detail.scroll_page(direction)
-
-    def _focus_terminal(self) -> None:
-        self._room.detail.action_open_tab("Terminal")
-        self._room.screen.set_focus(self._room.detail.terminal)

@@ -26,7 +26,6 @@ if TYPE_CHECKING:
     from switchboard_tui.room.app import Room
     from switchboard_tui.room.diff_pane import DiffPane
 
-TABS = ("Terminal", "Diff", "Report", "Order")
 _AROUND_TERMINAL = (2, 6)  # columns and rows of frame, facts and bars when the pane fills a narrow room
 
 
@@ -52,6 +51,8 @@ class Facts(Lines):
                 else ""
             )
         place = one_line(record.workspace.branch or "in place")
+        model = record.profile.model_for(record.order)
+        place = f"{one_line(model, 30)} · {place}" if model else place
         guard = f" {record.guard_word} ·" if record.started_at and not record.is_final else ""
         tone = "good" if record.reference_echo == "repeated" else "warning"
         echo = [(f" reference use {record.reference_word} ·", tone)] if record.order.reference else []
@@ -71,9 +72,9 @@ class Detail(Widget):
         self.page = TextPane()
         self._diff: DiffPane | None = None
         self.facts = Facts()
-        self.tab = TABS[0]
+        self.tab = "Terminal"
         self._viewed: View | None = None
-        self._shown: tuple[Supervisor | None, str] | None = None
+        self._shown: tuple[Supervisor | None, str, object] | None = None
 
     @property
     def room(self) -> Room:
@@ -90,6 +91,11 @@ class Detail(Widget):
         return self._diff
 
     @property
+    def tabs(self) -> tuple[str, ...]:
+        record = self.room.board.selected
+        return ("Terminal", "Answer" if record and record.assignment.is_request else "Diff", "Report", "Order")
+
+    @property
     def is_in_diff(self) -> bool:
         return self._diff is not None and self.screen.focused is self._diff
 
@@ -100,15 +106,19 @@ class Detail(Widget):
         self.tab = tab
         if (tab != "Terminal" and self.terminal.has_focus) or (tab != "Diff" and self.is_in_diff):
             self.room.focus_list()
-        self.terminal.display, self.page.display = tab == "Terminal", tab in ("Report", "Order")
+        self.terminal.display, self.page.display = tab == "Terminal", tab in ("Answer", "Report", "Order")
         if tab == "Diff" or self._diff:
             self.diff.display = tab == "Diff"
         self.screen.add_class("-detail")
         self.redraw()
+        if tab == "Answer":
+            self.call_after_refresh(self.redraw)  # when the page has its width
 
     def step(self, by: int) -> None:
         is_hidden = self.room.is_narrow and not self.screen.has_class("-detail")
-        self.action_open_tab(self.tab if is_hidden else TABS[(TABS.index(self.tab) + by) % len(TABS)])
+        self.action_open_tab(
+            self.tab if is_hidden else self.tabs[(self.tabs.index(self.tab) + by) % len(self.tabs)]
+        )
 
     def scroll_page(self, direction: int) -> None:
         (self.terminal if self.tab == "Terminal" else self.diff if self.tab == "Diff" else self.page).page(
@@ -147,16 +157,20 @@ class Detail(Widget):
     def redraw(self) -> None:
         self.view()
         record = self.room.board.selected
-        if self._shown == (record, self.tab):
+        if self.tab not in self.tabs:  # a request has its answer where others have their diff
+            self.action_open_tab(self.tabs[1])
             return
-        old, old_tab = self._shown or (None, "")
-        self._shown = (record, self.tab)
+        beside = (self._asked_with(record), self.page.size.width) if record and self.tab == "Answer" else None
+        if self._shown == (record, self.tab, beside):
+            return
+        old, old_tab, _ = self._shown or (None, "", None)
+        self._shown = (record, self.tab, beside)
         is_other = (old and old.id, old_tab) != (record and record.id, self.tab)
         self.facts.refresh()
         if is_other:
             tabs = " ".join(
                 f"[@click=app.open_tab('{tab}')][{'b $foreground' if tab == self.tab else '$quiet'}]{tab}[/][/]"
-                for tab in TABS
+                for tab in self.tabs
             )
             self.border_title = Content.from_markup(f"{record.id} · {tabs}" if record else "Terminal")
         if self.tab == "Diff":
@@ -172,9 +186,18 @@ class Detail(Widget):
         from switchboard_tui.core.prompt import order_prompt
         from switchboard_tui.core.report import build_report
 
+        if self.tab == "Answer" and len(group := self._asked_with(record)) > 1:
+            from switchboard_tui.room.answers import side_by_side
+
+            return side_by_side(group, self.page.size.width - 2, self.room.keymap.shown("follow_up"))
+        if self.tab == "Answer":
+            return record.claim if record.is_answered else f"No answer. {record.detail}"
         if self.tab == "Report":
             return build_report(record, self.room.zone, self.room.clock()).markdown()
         return "A plain window has no order." if record.order.is_plain_window else order_prompt(record)
+
+    def _asked_with(self, record: Supervisor) -> list[Supervisor]:
+        return [*filter(None, map(self.room.board.supervisors.get, record.assignment.group))]
 
     def reload_diff(self) -> None:
         self.run_worker(cast("WorkType[None]", self._load_diff), exclusive=True)

@@ -17,6 +17,7 @@ _TONES: dict[str, str] = {
             Kind.PLAN_READY,
             Kind.RED_LINE_CROSSED,
             Kind.LANDING_HELD,
+            Kind.HELD,
         ),
         "urgent",
     ),
@@ -25,7 +26,16 @@ _TONES: dict[str, str] = {
         "bad",
     ),
     **dict.fromkeys(
-        (Kind.NOTE, Kind.RED_LINE_DENIED, Kind.QUOTA_SPENT, Kind.REPAIR, Kind.OVERLAP, Kind.REVIEWED), "warning"
+        (
+            Kind.NOTE,
+            Kind.RED_LINE_DENIED,
+            Kind.QUOTA_SPENT,
+            Kind.REPAIR,
+            Kind.OVERLAP,
+            Kind.REVIEWED,
+            Kind.FALLBACK,
+        ),
+        "warning",
     ),
     Kind.CHAIN_BUDGET_EXCEEDED: "bad",
     Kind.LANDED: "good",

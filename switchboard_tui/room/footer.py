@@ -5,6 +5,8 @@ from __future__ import annotations
 from textual import events
 from textual.strip import Strip
 
+from switchboard_tui.core.lifecycle import State
+from switchboard_tui.core.supervisor import Supervisor
 from switchboard_tui.room.keymap import ACTIONS, Action
 from switchboard_tui.room.lines import Lines, Span, width_of
 
@@ -39,7 +41,7 @@ class Footer(Lines):
             is_here = action.scope == room.scope or (room.scope == "diff" and action.name in _ALSO_IN_DIFF)
             is_done = action.name == "land" and selected and selected.is_landed  # it works still, after an undo
             if action.in_footer and is_here and not is_done and not action.why_not(selected):
-                label = "Dismiss" if action.name == "close" and selected and selected.is_final else action.label
+                label = _label(action, selected)
                 entries.append(
                     (action, [(f" {room.keymap.shown(action.name)}", "strong"), (f" {label} ", "quiet")])
                 )
@@ -51,12 +53,25 @@ class Footer(Lines):
             "diff",
             "message",
             "type",
-            "resume",
             "repair",
             "choose",
             "new_line",
             "previous_file",
+            "sooner",
+            "later",
+            "resend",
+            "plan",
+            "resume",
         ):
             if sum(width_of(spans) for _, spans in entries) > self.size.width:
                 entries = [entry for entry in entries if entry[0].name != name]
         return entries
+
+
+def _label(action: Action, selected: Supervisor | None) -> str:
+    now = {
+        "close": selected and selected.is_final and "Dismiss",
+        "diff": selected and selected.assignment.is_request and "Answer",
+        "resume": selected and selected.state == State.QUEUED and "Start now",
+    }
+    return now.get(action.name) or action.label

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from contextlib import suppress
 from typing import TYPE_CHECKING, cast
 
 from textual import events
@@ -13,11 +14,12 @@ from textual.widgets import Static
 
 from switchboard_tui.core.errors import Problem, Refused
 from switchboard_tui.core.order import Order
-from switchboard_tui.core.red_lines import enforceable_form, rules_of
+from switchboard_tui.core.red_lines import enforceable_form
 from switchboard_tui.core.tables import fields_of
 from switchboard_tui.core.text import plain
-from switchboard_tui.protocol.messages import Draft, Preview
+from switchboard_tui.protocol.messages import Plan, Preview
 from switchboard_tui.room.field import Field
+from switchboard_tui.room.remarks import Remarks
 
 if TYPE_CHECKING:
     from textual.worker import WorkType
@@ -26,12 +28,12 @@ if TYPE_CHECKING:
 
 _MAIN = {
     "target": "What is to be done?",
+    "split": "",
     "red_lines": "Such as protect: tests/**",
     "route": "",
     "acceptance": "None. Such as VERIFY: pytest -q",
 }
-_PROSE = ("target", "report", "reference")
-_HOLD_STYLES = {"blocked": "$success", "detected": "$warning", "advisory": "$quiet"}
+_PROSE = ("target", "split", "report", "reference")
 _PAUSE = 0.12
 
 
@@ -45,6 +47,7 @@ class Form(VerticalScroll, can_focus=False, inherit_bindings=False):
     def __init__(self) -> None:
         super().__init__()
         self.unfolded = False
+        self.is_asking = False  # an agent, for a split
         self._values: dict[str, str] = {}
         self._fields: dict[str, Field] = {}
         self._remarks: dict[str, Static] = {}
@@ -55,6 +58,7 @@ class Form(VerticalScroll, can_focus=False, inherit_bindings=False):
         self._is_new = False  # so the project's test command is yet to be filled in
         self._kept: dict[str, str] | None = None
         self._pause: Timer | None = None
+        self._is_glancing = False
 
     @property
     def room(self) -> Room:
@@ -78,6 +82,7 @@ class Form(VerticalScroll, can_focus=False, inherit_bindings=False):
         self._is_new = not {"target", "acceptance"} & draft.keys()
         for name, field in self._fields.items():
             field.set_text(self._values.get(name, ""))
+        self.query(".split").set(display="split" in self.values)
         self.ask_broker()
 
     def enter(self) -> None:
@@ -100,17 +105,38 @@ class Form(VerticalScroll, can_focus=False, inherit_bindings=False):
 
     def choose(self) -> None:
         name = self._focused_name
-        if choices := self._choices(name):
-            current = self._fields[name].text.strip() or self._default(name)
+        remarks = self._preview and Remarks(self._preview, self.values, self.room.keymap)
+        if remarks and (choices := remarks.choices(name)):
+            current = self._fields[name].text.strip() or remarks.default(name)
             self._set(name, choices[(choices.index(current) + 1) % len(choices) if current in choices else 0])
 
     def toggle_carry(self) -> None:
-        self._set("carry", "no" if self._preview and self._preview.order.carry else "yes")
+        self._set("carry", "no" if self._order.carry else "yes")
+
+    def set_split(self, parts: str) -> None:
+        if self.has_focus_within and not parts:
+            self._focus("target")
+        self.query(".split").set(display=bool(parts))
+        self._set("split", parts)
+        if self.has_focus_within and parts:
+            self._focus("split")
+
+    def set_asking(self, *, wanted: bool) -> None:
+        self.is_asking = wanted
+        self._show()
+
+    async def next_pattern(self) -> None:
+        """Through those that fit, and then back to none."""
+        request = Plan(self.room.folder, self.values | {"pattern": ""}, from_form=True, depth="glance")
+        orders = (await self.room.link.call(request, Preview)).orders
+        names = ["", *(card.id for planned in orders[:1] for card in planned.patterns)]
+        current = self.values.get("pattern", "")
+        self._set("pattern", names[(names.index(current) + 1) % len(names) if current in names else 0])
 
     def enforce(self) -> None:
         """The prose stays, since it tells the agent why."""
         typed = self._fields["red_lines"].text.strip().splitlines()
-        lines = [*typed, *(self._preview.order.red_lines if self._preview else ())]
+        lines = [*typed, *self._order.red_lines]
         offers = [offer for line in lines if (offer := enforceable_form(line)) and offer not in lines]
         self._set("red_lines", "\n".join([*typed, *dict.fromkeys(offers)]))
 
@@ -127,7 +153,7 @@ class Form(VerticalScroll, can_focus=False, inherit_bindings=False):
     async def refuse(self, problems: list[Problem]) -> None:
         """The text stays, and the cursor goes to the first field that is wrong."""
         self._refusal, self._was_refused = problems, True
-        if wrong := next((problem.field for problem in problems if problem.field in fields_of(Order)), None):
+        if wrong := next((p.field for p in problems if p.field in (*fields_of(Order), "split")), None):
             if wrong not in _MAIN:
                 await self.unfold(wanted=True)
             self._focus(wrong)
@@ -137,6 +163,26 @@ class Form(VerticalScroll, can_focus=False, inherit_bindings=False):
         if self._pause:
             self._pause.stop()
         self._pause = self.set_timer(_PAUSE, self.ask_broker)
+        if self._preview and not self._is_glancing:
+            self._is_glancing = True
+            self.run_worker(self._keep_up())
+
+    async def look(self) -> Preview:
+        """At what is typed now, without reading the repository again."""
+        return await self.room.link.call(
+            Plan(self.room.folder, self.values, from_form=True, depth="glance"), Preview
+        )
+
+    async def _keep_up(self) -> None:
+        """The grade and the lint follow each key. The draft, and what takes git, wait for a pause."""
+        seen = self._kept
+        with suppress(Refused):
+            while seen != (values := self.values):
+                seen, preview = values, await self.look()
+                if self._kept != values:
+                    self._preview, self._refusal = preview, []
+                    self._show()
+        self._is_glancing = False
 
     def on_descendant_focus(self) -> None:
         self._show()
@@ -153,7 +199,7 @@ class Form(VerticalScroll, can_focus=False, inherit_bindings=False):
             return
         values = self.values
         try:
-            self._preview = await self.room.link.call(Draft(self.room.folder, values), Preview)
+            self._preview = await self.room.link.call(Plan(self.room.folder, values, from_form=True), Preview)
         except Refused:
             return
         self._kept, self._refusal = values, []
@@ -166,6 +212,10 @@ class Form(VerticalScroll, can_focus=False, inherit_bindings=False):
         )
         self.room.redraw()
         self._show()
+
+    @property
+    def _order(self) -> Order:
+        return self._preview.orders[0].record.order if self._preview and self._preview.orders else Order()
 
     @property
     def _focused_name(self) -> str:
@@ -190,90 +240,34 @@ class Form(VerticalScroll, can_focus=False, inherit_bindings=False):
             if name not in _MAIN:
                 field.add_class("more")
                 label.add_class("more")
+            elif name == "split":
+                for widget in (field, label):
+                    widget.add_class("split")
+                    widget.display = False
             self._remarks[name] = Remark(classes="remark")
             widgets += [label, field, self._remarks[name]]
         await self.mount(*widgets, before=self._summary)
 
-    def _choices(self, name: str) -> list[str]:
-        field = fields_of(Order)[name]
-        if name == "route":
-            return self._preview.routes if self._preview else []
-        return ["no", "yes"] if field.is_switch else [*field.choices]
-
-    def _default(self, name: str) -> str:
-        value = getattr(self._preview.order if self._preview else Order(), name)
-        if isinstance(value, bool):
-            return "yes" if value else "no"
-        return " · ".join(value) if isinstance(value, tuple) else str(value)
-
     def _show(self) -> None:
         if not (preview := self._preview):
             return
-        values, is_active = self.values, self.has_focus_within
+        values, remarks = self.values, Remarks(preview, self.values, self.room.keymap, is_asking=self.is_asking)
         problems = self._refusal or preview.problems
         if not self._was_refused:  # an empty target is no fault while the form is untouched
             problems = [problem for problem in problems if problem.field != "target" or "target" in values]
         elsewhere = [p for p in problems if p.field not in self._fields or not self._fields[p.field].display]
         for name, field in self._fields.items():
-            if name not in values:
-                default = "" if name == "red_lines" else self._default(name)
+            if name not in values and name != "split":
+                default = "" if name == "red_lines" else remarks.default(name)
                 field.placeholder = Content(plain(default or _MAIN.get(name) or fields_of(Order)[name].about))
-            remarks = [
-                (problem.message, "$error") for problem in problems if problem.field == name and field.display
-            ]
-            remarks += [(warning.message, "$warning") for warning in preview.warnings if warning.field == name]
-            if name == "red_lines":
-                remarks += self._holds(preview, every_default=field.has_focus)
-            elif name == "acceptance" and name in values:
-                remarks += [
-                    (
-                        f"we run {len(preview.order.checks)}, you confirm {len(preview.order.confirmations)}",
-                        "$quiet",
-                    )
-                ]
-            elif field.has_focus and len(choices := self._choices(name)) > 1:
-                remarks.append((" · ".join(choices), "$quiet"))
-            _fill(self._remarks[name], remarks)
+            lines = [(problem.message, "$error") for problem in problems if problem.field == name]
+            lines += remarks.under(name, has_focus=field.has_focus)
+            _fill(self._remarks[name], lines if field.display else [])
         summary = [(str(problem), "$error") for problem in elsewhere]
-        if preview.uncommitted and is_active:
-            carry = self.room.keymap.shown("carry")
-            changes = f"{preview.uncommitted} uncommitted change{'s' * (preview.uncommitted > 1)} of yours"
-            fate = (
-                f"will be carried along. {carry} leaves them."
-                if preview.order.carry
-                else f"will not be in the workspace. {carry} carries them."
-            )
-            summary.append((f"{changes} {fate}", "$warning"))
-        if not self.unfolded:
-            summary.append((self._folded_summary(preview.order), "$quiet"))
-        _fill(self._summary, summary)
-
-    def _holds(self, preview: Preview, *, every_default: bool) -> list[tuple[str, str]]:
-        """How each line is held on the chosen route."""
-        remarks = []
-        defaults: dict[str, list[str]] = {}
-        for rule in rules_of(preview.order, planning=preview.order.plan_first):
-            hold = rule.hold(hooked=preview.has_hooks)
-            if rule.kind == "default":
-                defaults.setdefault(hold, []).append(rule.items[0])
-                continue
-            remarks.append((f"{hold:<9} {rule.line}", _HOLD_STYLES[hold]))
-            if (offer := enforceable_form(rule.line)) and offer not in preview.order.red_lines:
-                remarks.append((f"{self.room.keymap.shown('enforce') + ' adds':<9} {offer}", "$primary"))
-        remarks += [(f"{hold:<9} default: {', '.join(names)}", "$quiet") for hold, names in defaults.items()]
-        return remarks + [("The field Lift drops a default.", "$quiet")] * (every_default and bool(defaults))
-
-    def _folded_summary(self, order: Order) -> str:
-        """The folded fields that matter, and any that differ from the usual, so that none acts unseen."""
-        usual = Order()
-        shown = {*_MAIN, "authority", "workspace", "stall_timeout"}
-        others = [
-            name
-            for name in fields_of(Order)
-            if name not in shown and getattr(order, name) != getattr(usual, name)
-        ]
-        parts = [f"{name.replace('_', ' ')} {self._default(name)}" for name in others]
-        return " · ".join([order.authority, order.workspace, f"stall after {order.stall_timeout} s", *parts])
+        _fill(
+            self._summary, summary + remarks.summary(is_active=self.has_focus_within, is_unfolded=self.unfolded)
+        )
+        self.room.set_subtitle(self, remarks.headline(has_problems=bool(problems)))
 
 
 def _fill(label: Static, lines: list[tuple[str, str]]) -> None:

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Mapping
 from typing import Literal, NamedTuple
 
+from switchboard_tui.core.dispatcher.turns import why_not_resend
 from switchboard_tui.core.errors import BadInput, Problem
 from switchboard_tui.core.supervisor import Supervisor
 from switchboard_tui.room import needs
@@ -97,7 +98,15 @@ ACTIONS = (
         "Copy its order into the form, to change it or its agent",
         needs.rewritable,
     ),
-    Action("diff", "room", "d", "Diff", "Read what it changed, and comment on it", needs.anything, True),
+    Action(
+        "diff",
+        "room",
+        "d",
+        "Diff",
+        "Read its answer, or what it changed, and comment on that",
+        needs.anything,
+        True,
+    ),
     Action("verify", "room", "v", "Verify", "Run the checks now", needs.anything, True),
     Action("accept", "room", "A", "Accept", "Sign off on what no command can check", needs.acceptable, True),
     Action("cancel", "room", "X", "Cancel", "Stop its checks or its landing", needs.cancellable, True),
@@ -134,6 +143,20 @@ ACTIONS = (
     Action("stop", "room", "x", "Stop", "Save the work and end it now", needs.live, True),
     Action(
         "resume", "room", "r", "Resume", "Resume its conversation, or start it if queued", needs.resumable, True
+    ),
+    Action(
+        "resend", "room", "o", "Resend", "Send a failed order to another agent or member", why_not_resend, True
+    ),
+    Action("sooner", "room", "+,=", "Sooner", "Move it up in the queue", needs.queued, True),
+    Action("later", "room", "-", "Later", "Move it down in the queue", needs.queued, True),
+    Action(
+        "follow_up",
+        "room",
+        "F",
+        "Follow up",
+        "Send agents that were asked together their differences",
+        needs.asked_together,
+        True,
     ),
     Action("down", "room", "down,j", "Down", "Select the next supervisor"),
     Action("up", "room", "up,k", "Up", "Select the previous supervisor"),
@@ -182,6 +205,14 @@ ACTIONS = (
     Action("previous_field", "form", "shift+tab", "Previous field", "Go to the previous field"),
     Action("choose", "form", "ctrl+n", "Next choice", "Put the field's next choice in it", in_footer=True),
     Action("more", "form", "ctrl+o", "More fields", "Unfold or fold the other fields", in_footer=True),
+    Action(
+        "plan", "form", "ctrl+p", "Plan", "Show the plan, with each prompt and command line", in_footer=True
+    ),
+    Action("split", "form", "ctrl+g", "Split", "Split it into orders that you can edit; again, do not"),
+    Action(
+        "ask_for_split", "form", "ctrl+l", "Ask for a split", "Ask a cheap agent for a better split and grades"
+    ),
+    Action("pattern", "form", "ctrl+f", "Pattern", "Use the next pattern that fits"),
     Action("enforce", "form", "ctrl+t", "Enforce", "Add the enforceable form of each red line in prose"),
     Action("carry", "form", "ctrl+r", "Carry", "Bring your uncommitted changes along, or leave them"),
     Action("leave_form", "form", "escape", "Back", "Go back to the list; the draft is kept", in_footer=True),

@@ -23,8 +23,8 @@ def resumable(record: Supervisor) -> str | None:
 
 
 def acceptable(record: Supervisor) -> str | None:
-    if record.verdict == "PASS":
-        return f"{record.id} has passed already."
+    if record.has_succeeded:
+        return f"{record.id} has {'answered' if record.is_answered else 'passed'} already."
     if record.result and record.result.has_failed:
         return f"{record.id} cannot be accepted: {record.result.reason}"
     return None if record.result and record.result.evidence else f"{record.id} has no result yet."
@@ -86,6 +86,8 @@ def cancellable(record: Supervisor) -> str | None:
 def landable(record: Supervisor) -> str | None:
     if not record.workspace.branch:
         return f"{record.id} works in place, so its changes are in your checkout already."
+    if record.order.authority == "read-only":
+        return f"{record.id} is read-only, so it has nothing to land."
     if record.is_landing:
         return f"{record.id} is landing already."
     is_at_rest = record.state in (State.IDLE, State.UNKNOWN, State.CLOSING) and record.turn == "none"
@@ -94,3 +96,12 @@ def landable(record: Supervisor) -> str | None:
 
 def commented(record: Supervisor) -> str | None:
     return None if record.comments else f"{record.id} has no comments to send."
+
+
+def queued(record: Supervisor) -> str | None:
+    return None if record.state == State.QUEUED else f"{record.id} is not in the queue."
+
+
+def asked_together(record: Supervisor) -> str | None:
+    is_one_of_several = record.assignment.is_request and record.assignment.group
+    return None if is_one_of_several else f"{record.id} was not asked together with others."

@@ -22,11 +22,18 @@ _ANSWERS = {
     "stall": {"correct": "correct", "type": "its terminal", "stop": "stop"},
     "landing": {"repair": "send to the agent", "land": "try again", "deny": "set aside"},
     "findings": {"repair": "send as a repair", "deny": "set aside", "diff": "diff"},
-    "verdict": {"accept": "accept", "repair": "repair", "message": "message", "diff": "diff"},
-    "quota": {"resume": "try now", "rewrite": "another agent", "stop": "stop"},
-    "error": {"message": "message", "rewrite": "another agent", "stop": "stop"},
+    "verdict": {
+        "accept": "accept",
+        "repair": "repair",
+        "resend": "resend",
+        "message": "message",
+        "diff": "diff",
+    },
+    "quota": {"resume": "try now", "resend": "another agent", "stop": "stop"},
+    "held": {"resume": "start anyway", "rewrite": "rewrite", "stop": "stop"},
+    "error": {"message": "message", "resend": "another agent", "stop": "stop"},
 }
-_OTHERWISE = {"resume": "try again", "rewrite": "rewrite", "close": "put away"}
+_OTHERWISE = {"resume": "try again", "resend": "resend", "rewrite": "rewrite", "close": "put away"}
 
 
 def answer_keys(record: Supervisor, keymap: Keymap) -> list[Span]:
@@ -36,7 +43,11 @@ def answer_keys(record: Supervisor, keymap: Keymap) -> list[Span]:
     if record.is_past_correcting and record.attention.kind in ("verdict", "stall", "error"):
         labels = {"rewrite": "rewrite the order or change agent: two corrections have not helped"}
     if record.is_past_repairing and record.attention.kind == "verdict":
-        labels = {"rewrite": "rewrite the order: both repairs are spent", "message": "message"}
+        labels = {
+            "rewrite": "rewrite the order: both repairs are spent",
+            "resend": "resend",
+            "message": "message",
+        }
     spans: list[Span] = []
     for name, label in labels.items():
         if not keymap.action(name).why_not(record):

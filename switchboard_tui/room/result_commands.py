@@ -86,6 +86,9 @@ class ResultCommands:
 
     def diff(self) -> None:
         detail = self._room.detail
+        if self._selected.assignment.is_request:
+            detail.action_open_tab("Answer")
+            return
         if detail.tab == "Diff":
             detail.reload_diff()
         detail.action_open_tab("Diff")

@@ -2,12 +2,13 @@
 
 from __future__ import annotations
 
-from rich.cells import chop_cells
+from rich.cells import chop_cells, set_cell_size
 from textual import events
 from textual.geometry import Region
 from textual.strip import Strip
 
 from switchboard_tui.core.clock import time_of_day
+from switchboard_tui.core.lifecycle import State
 from switchboard_tui.core.status import status_of
 from switchboard_tui.core.supervisor import Supervisor
 from switchboard_tui.core.text import one_line
@@ -15,6 +16,7 @@ from switchboard_tui.room.lines import Lines, Span
 
 _Line = tuple[list[Span], list[Span], bool]
 _STATUS_WIDTH = 13
+_ROOM_FOR_ROUTE = 76  # columns from which a one-line row has room for it
 
 
 class SupervisorList(Lines, can_focus=True):
@@ -81,6 +83,12 @@ class SupervisorList(Lines, can_focus=True):
             (f" {status.label:<{_STATUS_WIDTH}}", status.tone),
             (f"{record.id:<{id_width}}", "quiet"),
         ]
+        assignment = record.assignment
+        member = one_line(assignment.member or record.order.member or "-", 20)
+        grade: list[Span] = [
+            (f"{one_line(assignment.grade_label, 20)} ", "warning" if record.order.grade in "SA" else "quiet")
+        ]
+        grade = grade if assignment.grade_label and not record.order.is_plain_window else []
         detail: Span = (one_line(record.detail), status.tone if record.attention else "quiet")
         port = "" if record.is_final or not record.workspace.port else f" :{record.workspace.port}"
         route: Span = (f"{one_line(record.order.route, 14)}{port} ", "quiet")
@@ -95,13 +103,17 @@ class SupervisorList(Lines, can_focus=True):
         elif record.is_final and status.word != record.state:
             due = f"{record.state} "
         if self._lines_each == 1:
-            title = one_line(record.title, 24) if detail[0] and record.attention else record.title
-            facts = [(due, "quiet")] if record.attention else [route, (due, "quiet")]
-            return [([*head, (title, "text"), ("  ", "text"), detail], facts, is_selected)]
-        indent: Span = (" " * 3, "text")
+            is_waiting = detail[0] and (record.attention or record.state == State.QUEUED)
+            title = one_line(record.title, 24) if is_waiting else record.title
+            facts = (
+                [(due, "quiet")] if is_waiting or self.size.width < _ROOM_FOR_ROUTE else [route, (due, "quiet")]
+            )
+            who: Span = (f"{set_cell_size(member, 7)} ", "quiet")
+            return [([*head, who, *grade, (title, "text"), ("  ", "text"), detail], facts, is_selected)]
+        who = (f"   {member} " if member != "-" else "   ", "text")
         return [
-            ([*head, (record.title, "text")], [route], is_selected),
-            ([indent, detail], [(due, "quiet")], is_selected),
+            ([*head, *grade, (record.title, "text")], [route], is_selected),
+            ([who, detail], [(due, "quiet")], is_selected),
         ]
 
     def _notice(self) -> list[_Line]:

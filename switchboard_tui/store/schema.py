@@ -36,4 +36,9 @@ MIGRATIONS = (
         PRIMARY KEY (project, command)
     );
     """,
+    """
+    CREATE INDEX supervisors_by_member ON supervisors (
+        project, json_extract(record, '$.assignment.member'), json_extract(record, '$.assignment.assigned_at')
+    );
+    """,
 )

@@ -96,6 +96,13 @@ class Store:
             "project = ?1 AND (id = ?2 OR json_extract(record, '$.order.chain') = ?2)", project, name
         )
 
+    async def latest_of(self, member: str, project: str, limit: int) -> list[Supervisor]:
+        latest = (
+            "SELECT rowid FROM supervisors WHERE project = ? AND json_extract(record, '$.assignment.member') = ? "
+            "ORDER BY json_extract(record, '$.assignment.assigned_at') DESC LIMIT ?"
+        )
+        return await self._supervisors(f"rowid IN ({latest})", project, member, limit)
+
     async def landed_since(self, project: str, commits: list[str]) -> list[Supervisor]:
         return await self._supervisors(
             "project = ? AND json_extract(record, '$.landed.commit') IN (SELECT value FROM json_each(?))",

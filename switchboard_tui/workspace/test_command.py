@@ -1,4 +1,4 @@
-"""Finds the command by which a project runs its own tests. It only reads."""
+"""Finds the commands by which a project checks itself. It only reads."""
 
 from __future__ import annotations
 
@@ -6,6 +6,7 @@ import json
 import re
 import shutil
 from contextlib import suppress
+from functools import partial
 from itertools import islice
 from pathlib import Path
 
@@ -16,14 +17,30 @@ _BY_FILE = {
     "gradlew": "./gradlew test",
     "pom.xml": "mvn -q test",
 }
+_OTHER_CHECKS = ("lint", "typecheck")
 _PYTEST_FILES = ("pytest.ini", "conftest.py", "tests/conftest.py")
 
 
-def find_test_command(root: Path, path: str | None) -> str:
-    def read(name: str | Path) -> str:
-        with suppress(OSError), (root / name).open(encoding="utf-8-sig", errors="replace") as file:
-            return file.read(200_000)
-        return ""
+def find_checks(root: Path, path: str | None) -> tuple[str, ...]:
+    """The tests first, then its linters and type checks. With no tests, nothing."""
+    tests, makefile = _find_tests(root, path), _read(root, "Makefile")
+    others = [
+        f"make {name}" for name in _OTHER_CHECKS if re.search(rf"^{name}\s*:(?!=)", makefile, re.MULTILINE)
+    ]
+    with suppress(ValueError, LookupError, TypeError):
+        scripts = json.loads(_read(root, "package.json"))["scripts"]
+        others += [f"npm run {name}" for name in _OTHER_CHECKS if name in scripts]
+    return (tests, *others) if tests else ()
+
+
+def _read(root: Path, name: str | Path) -> str:
+    with suppress(OSError), (root / name).open(encoding="utf-8-sig", errors="replace") as file:
+        return file.read(200_000)
+    return ""
+
+
+def _find_tests(root: Path, path: str | None) -> str:
+    read = partial(_read, root)
 
     def first_present(choices: dict[str, str], otherwise: str = "") -> str:
         return next((answer for name, answer in choices.items() if (root / name).exists()), otherwise)

@@ -144,6 +144,7 @@ class World:
         return subprocess.run(
             [PROGRAM, *map(str, arguments)],
             cwd=cwd or self.project, env=self.environment | (env or {}), capture_output=True, text=True, timeout=120,
+            stdin=subprocess.DEVNULL,
         )  # fmt: skip
 
     def json(self, *arguments, code=0, **options):
@@ -177,8 +178,11 @@ class World:
         return None
 
     def dispatch(self, target="Do the work", *, cwd=None, **fields):
+        return self.dispatch_all(cwd=cwd, target=target, **fields)[0]
+
+    def dispatch_all(self, *, cwd=None, **fields):
         self.disconnect()  # a new connection reads the settings and the environment anew
-        return self.call(m.Dispatch(str(cwd or self.project), {"target": target, **fields}))
+        return self.call(m.Dispatch(str(cwd or self.project), fields), list[Supervisor])
 
     def disconnect(self):
         if self._client:

@@ -1,0 +1,63 @@
+"""Requests that we word ourselves: a follow-up on several answers, and a second opinion on a split."""
+
+from __future__ import annotations
+
+from switchboard_tui.broker import intake, steering
+from switchboard_tui.broker.broker import Broker
+from switchboard_tui.broker.job import Job
+from switchboard_tui.core.dispatcher.consensus import compare_records, follow_up_text
+from switchboard_tui.core.dispatcher.parts import parts_in_answer, write_parts
+from switchboard_tui.core.dispatcher.turns import has_failed, is_busy
+from switchboard_tui.core.errors import BadInput, Problem, Refused
+from switchboard_tui.core.lifecycle import State
+from switchboard_tui.core.prompt import split_target
+from switchboard_tui.core.supervisor import Supervisor
+from switchboard_tui.core.text import listed, one_line
+from switchboard_tui.protocol.messages import AskForSplit, Dispatch
+
+
+async def follow_up(job: Job, text: str) -> None:
+    broker, record = job.broker, job.record
+    if not (record.assignment.group and record.assignment.is_request):
+        raise Refused(f"{record.id} was not asked together with others. Send it a message instead.")
+    group = [await broker.ledger.find(name) for name in record.assignment.group]
+    if busy := [one.id for one in group if is_busy(one) or one.state == State.QUEUED]:
+        raise Refused(f"{listed(busy)} has not answered yet. Wait for it, or stop it.")
+    comparison = compare_records(group)
+    if len(comparison.differences) < 2 or not (text.strip() or any(comparison.differences.values())):
+        raise Refused("No answers differ, so there is nothing to follow up.")
+    question = steering.checked_text(text) if text.strip() else ""
+    for name in comparison.differences:
+        other = broker.job(broker.ledger.records[name], job.environment)
+        await steering.send(other, follow_up_text(comparison, name, question))
+
+
+async def ask_for_split(broker: Broker, request: AskForSplit, environment: dict[str, str]) -> str:
+    if not (target := str(request.fields.get("target", "")).strip()):
+        raise BadInput(Problem("target", "it is empty. Say what is to be done."))
+    usual = broker.settings.default_route
+    fields = {
+        "target": split_target(steering.checked_text(target), broker.settings.scale),
+        "route": usual if usual != "auto" else "",
+        "mode": "consult",
+        "grade": "D",
+        "mcp": "none",
+        "workspace": request.fields.get("workspace", ""),
+    }
+
+    def amend(record: Supervisor) -> None:
+        record.assignment.executor = "errand"
+
+    (record,) = await intake.dispatch(
+        broker, Dispatch(request.folder, fields), environment, is_ours=True, amend=amend
+    )
+    while not (record.is_final or has_failed(record) or record.is_answered):
+        await broker.ledger.next_change()
+    parts = parts_in_answer(record.claim) if record.is_answered else []
+    if not parts:
+        said = one_line(record.claim if record.is_answered else record.detail)
+        raise Refused(f"{record.order.route} gave no split ({said}). See `switchboard output {record.id}`.")
+    job = broker.jobs[record.id]
+    await steering.close(job)
+    steering.dismiss(job)
+    return write_parts(parts)

@@ -1,0 +1,69 @@
+"""After a call that really failed: a new conversation in place of one that would not go on, or the next route."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
+from msgspec import structs
+
+from switchboard_tui.agents import catalog
+from switchboard_tui.broker import closing, starting
+from switchboard_tui.core.dispatcher.routing import can_stand_in, lost_capabilities
+from switchboard_tui.core.errors import BadInput
+from switchboard_tui.core.events import Kind
+from switchboard_tui.core.text import one_line
+
+if TYPE_CHECKING:
+    from switchboard_tui.broker.job import Job
+
+
+def start_afresh(job: Job, cause: str) -> bool:
+    """For a member's agent that ended before it had done anything in the conversation that it was to continue."""
+    record = job.record
+    is_first_turn = record.result is None and not record.repair_rounds and not record.is_led
+    has_begun = record.profile.interactive and record.turn == "running"
+    if record.assignment.memory.source is None or has_begun or not is_first_turn:
+        return False
+    starting.start_over(job, trouble=f"the old one would not go on ({one_line(cause, 120)})")
+    return True
+
+
+def take_next_route(job: Job, cause: str) -> bool:
+    """False where there is none. The order's authority, red lines and workspace stay as they are."""
+    record, assignment, order = job.record, job.record.assignment, job.record.order
+    if not assignment.is_auto or order.is_plain_window or record.is_final or record.ending:
+        return False
+    failure = f"{order.route}: {one_line(cause, 200)}"
+    assignment.tried = (*(one for one in assignment.tried if not one.startswith(f"{order.route}:")), failure)
+    try:
+        known = catalog.profiles(job.broker.settings)
+    except BadInput:
+        return False
+    while assignment.spare_routes:
+        route, assignment.spare_routes = assignment.spare_routes[0], assignment.spare_routes[1:]
+        if (profile := known.get(route)) is None or not can_stand_in(
+            order, known.get(order.route, record.profile), profile
+        ):
+            assignment.tried += (f"{route}: passed over, since it cannot be held to the order's authority",)
+            continue
+        lost = lost_capabilities(order, known.get(order.route, record.profile), profile)
+        summary = f"from {order.route} to {route}, because {one_line(cause, 200).rstrip('.')}"
+        summary += f". Lost: {'; '.join(lost)}" if lost else ". No capability is lost"
+        model = order.model if order.model in profile.models.values() else ""
+        record.order, record.profile = structs.replace(order, route=route, model=model), profile
+        record.fallbacks.append(summary)
+        job.log(Kind.FALLBACK, summary, failed=order.route, route=route, lost=lost)
+        starting.start_over(job)
+        return True
+    return False
+
+
+def call_failed(job: Job, cause: str) -> None:
+    """The agent's process is gone, or never came."""
+    if not take_next_route(job, cause):
+        closing.fail(job, with_routes_tried(job, cause), blocked=True)
+
+
+def with_routes_tried(job: Job, reason: str) -> str:
+    tried = job.record.assignment.tried
+    return f"{reason.rstrip('.')}. No route is left. Tried: {'; '.join(tried)}" if tried else reason

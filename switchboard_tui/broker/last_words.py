@@ -1,0 +1,43 @@
+"""Reads what an agent has said off its screen, for one that reports no words of its own."""
+
+from __future__ import annotations
+
+import re
+from typing import TYPE_CHECKING
+
+from switchboard_tui.core.prompt import LAST_WORDS
+from switchboard_tui.core.supervisor import Supervisor
+from switchboard_tui.core.text import plain
+
+if TYPE_CHECKING:
+    from switchboard_tui.broker.job import Job
+
+_MAX_CLAIM, _MAX_ANSWER = 20_000, 100_000
+_MARK = "── a new run ──"
+_END_OF_ORDER = re.compile(r"[\s│┃]+".join(map(re.escape, LAST_WORDS.split())))
+
+
+def mark_start(job: Job) -> None:
+    """An earlier run's answer is still on the screen."""
+    if job.record.assignment.is_request and (job.record.started_at or job.record.assignment.tried):
+        job.screen.print(f"\n{_MARK}\n".encode())
+
+
+def read(job: Job) -> str:
+    """The last paragraph, or the whole of a plan or an answer."""
+    record, emulator = job.record, job.screen.emulator
+    columns, rows = emulator.size
+    is_whole = record.planning or record.reviews or record.assignment.is_request
+    text = emulator.extract(
+        (0 if is_whole else emulator.history, 0), (emulator.history + rows, columns)
+    ).decode()
+    if not is_whole:
+        return plain(job.adapter.last_words(text))
+    text = text.rpartition(_MARK)[2]
+    if record.profile.interactive:  # which shows the order too
+        text = job.adapter.without_footer(_END_OF_ORDER.split(text)[-1])
+    return within_limit(record, text)
+
+
+def within_limit(record: Supervisor, text: str) -> str:
+    return plain(text).strip()[-(_MAX_ANSWER if record.assignment.is_request else _MAX_CLAIM) :]

@@ -1,0 +1,60 @@
+"""Gives an order what it stands on: the work and the summaries of the orders that it waited for."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
+from switchboard_tui.broker import closing
+from switchboard_tui.core.dispatcher.memory import briefing_on
+from switchboard_tui.core.dispatcher.turns import is_busy, shares_checkout, standing_for
+from switchboard_tui.core.supervisor import Supervisor
+from switchboard_tui.workspace.stacking import Layer
+
+if TYPE_CHECKING:
+    from switchboard_tui.broker.job import Job
+
+
+async def take_checkout(job: Job) -> None:
+    """An in-place order that has its verdict gives the checkout up, so that its diff stays its own."""
+    for other in job.broker.live_jobs:
+        if shares_checkout(job.record, other.record) and other.record.workspace.ready:
+            closing.close(other, f"{job.record.id} takes its turn in the checkout", keep_attention=True)
+            await other.rest()
+
+
+async def gather(job: Job) -> list[Layer]:
+    """The layers come oldest first. It waits until their work is saved."""
+    broker, record, records = job.broker, job.record, job.broker.ledger.records
+    await broker.ledger.load_kin([*record.order.after, *record.assignment.waited_for])
+    needed = [one for name in record.order.after if _is_finished(one := standing_for(name, records))]
+    rivals = [
+        one
+        for one in map(records.__getitem__, record.assignment.waited_for)
+        if one.has_succeeded
+        and one.workspace.base_name == record.workspace.base_name
+        and not one.assignment.replaced_by
+    ]
+    for earlier in [broker.job(one, job.environment) for one in (*needed, *rivals)]:
+        await earlier.rest()
+        if not earlier.record.is_final:
+            await closing.save(earlier)
+    told = briefing_on([*{one.id: one for one in (*rivals, *needed)}.values()])
+    if not record.assignment.resent_from or told:
+        record.assignment.briefing = told
+
+    layers: dict[str, Layer] = {}
+    for one, is_needed in [*((one, True) for one in needed), *((one, False) for one in rivals)]:
+        for other in [*map(records.__getitem__, one.assignment.stands_on or ()), one]:
+            if _has_changes(other):
+                layers.setdefault(other.id, Layer(other, is_needed))
+    return [*layers.values()] if record.workspace.branch else []
+
+
+def _is_finished(record: Supervisor) -> bool:
+    """Not always with success: the person may have started its successor all the same."""
+    return record.result is not None and not is_busy(record)
+
+
+def _has_changes(record: Supervisor) -> bool:
+    evidence = record.result and record.result.evidence
+    return bool(evidence and evidence.tree and evidence.changed)

@@ -1,0 +1,19 @@
+"""An agent's own conversation, and what it has used."""
+
+from __future__ import annotations
+
+from msgspec import Struct
+
+
+class Conversation(Struct, frozen=True):
+    id: str
+    transcript: str | None = None
+
+
+class Usage(Struct, frozen=True):
+    """As the agent's own transcript has it."""
+
+    input_tokens: int
+    output_tokens: int
+    model: str = ""  # the one that answered, where the transcript tells
+    context: int = 0  # the tokens that its last request held

@@ -1,0 +1,117 @@
+"""From one request to its orders: those of a file, of a split, or of one order on several agents."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from graphlib import CycleError, TopologicalSorter
+from typing import Any
+
+from msgspec import Struct
+
+from switchboard_tui.core.dispatcher.intent import MODES, read_intent
+from switchboard_tui.core.dispatcher.parts import Part, read_parts
+from switchboard_tui.core.dispatcher.splitting import split_request
+from switchboard_tui.core.errors import BadInput, Problem
+from switchboard_tui.core.order import MAX_ORDER_BYTES, names_in, without_checks
+from switchboard_tui.core.text import one_line, plain
+
+MOST_ORDERS = 200
+Fields = dict[str, Any]
+_ONLY_FOR_CHANGES = ("acceptance", "plan_first", "authority", "pattern", "chain")
+
+
+class Entry(Struct):
+    fields: Fields  # whose `after` names only supervisors that exist
+    after: tuple[int, ...] = ()  # places in the batch, from 0
+
+
+def entries_of(request: Mapping[str, Any], *, split: bool) -> list[Entry]:
+    """A request holds the fields of one order, which its `orders` or the parts in its `split` then share."""
+    shared = dict(request)
+    tables, edited = shared.pop("orders", None) or shared.pop("order", None), shared.pop("split", "")
+    target = shared.get("target")
+    if tables is not None:
+        if split:
+            raise BadInput(Problem("--split", "the file holds several orders already. Leave the flag out."))
+        entries = _from_tables(tables, shared)
+    elif isinstance(edited, str) and edited.strip():
+        entries = _from_parts(read_parts(plain(edited)), shared)
+    elif split and isinstance(target, str) and len(target) <= MAX_ORDER_BYTES:
+        entries = _from_parts(split_request(plain(target)), shared)
+    else:
+        shared.pop("name", None)
+        entries = [Entry(shared)]
+    refuse_too_many(len(entries))
+    try:
+        TopologicalSorter({place: entry.after for place, entry in enumerate(entries)}).prepare()
+    except CycleError as error:
+        cycle = " after ".join(f"order {place + 1}" for place in reversed(error.args[1]))
+        raise BadInput(
+            Problem("after", f"this is a cycle, so none could start: {cycle}. Remove one link.")
+        ) from None
+    return entries
+
+
+def refuse_too_many(count: int) -> None:
+    if count > MOST_ORDERS:
+        raise BadInput(
+            Problem("orders", f"there are {count:,}, and {MOST_ORDERS} is the most at once. Send fewer.")
+        )
+
+
+def _from_tables(tables: Any, shared: Fields) -> list[Entry]:
+    tables = [tables] if isinstance(tables, dict) else tables
+    if not (isinstance(tables, list) and all(isinstance(table, dict) for table in tables)):
+        raise BadInput(Problem("orders", "give each order a table of its own, headed [[orders]]."))
+    if "target" in shared:
+        raise BadInput(
+            Problem("target", "it stands outside the [[orders]] tables. Give it a table of its own.")
+        )
+    refuse_too_many(len(tables))
+    places = {str(place + 1): place for place in range(len(tables))}
+    for place, table in enumerate(tables):
+        if (name := str(table.get("name", "")).strip().casefold()) and places.setdefault(name, place) != place:
+            cause = f"{one_line(name, 40)} stands for order {places[name] + 1} already. Choose another."
+            raise BadInput(Problem(f"order {place + 1}: name", cause))
+    entries = []
+    for table in tables:
+        fields = {name: value for name, value in (shared | table).items() if name != "name"}
+        if "red_lines" in shared and "red_lines" in table:  # one order's own must never drop the shared ones
+            fields["red_lines"] = [*_lines(shared["red_lines"]), *_lines(table["red_lines"])]
+        names = [name.casefold() for name in names_in(table.get("after", ()))]
+        fields["after"] = [*names_in(shared.get("after", ())), *(name for name in names if name not in places)]
+        entries.append(Entry(fields, tuple(places[name] for name in names if name in places)))
+    return entries
+
+
+def _from_parts(parts: list[Part], shared: Fields) -> list[Entry]:
+    refuse_too_many(len(parts))
+    if len(parts) == 1:
+        return [Entry(shared | parts[0].fields | {"target": parts[0].text}, parts[0].after)]
+    for_questions = {name: value for name, value in shared.items() if name not in _ONLY_FOR_CHANGES}
+    entries, last_change = [], -1
+    for place, part in enumerate(parts):
+        mode = part.fields.get("mode") or (
+            not without_checks(part.text)[1] and MODES.get(read_intent(part.text))
+        )
+        is_question = mode in MODES.values()
+        fields = for_questions | {"mode": mode} if is_question else shared
+        entries.append(Entry(fields | part.fields | {"target": part.text, "deliverables": []}, part.after))
+        last_change = last_change if is_question else place
+    for path in _lines(shared.get("deliverables", [])):  # each is owed by one part: the one that names it
+        stem = str(path).rstrip("/").rpartition("/")[2].partition(".")[0].casefold()
+        owner = next(
+            (place for place, part in enumerate(parts) if stem and stem in part.text.casefold()), last_change
+        )
+        entries[owner].fields["deliverables"].append(path)
+    return entries
+
+
+def _lines(value: Any) -> list[Any]:
+    return (
+        value.splitlines()
+        if isinstance(value, str)
+        else [*value]
+        if isinstance(value, list | tuple)
+        else [value]
+    )

@@ -1,0 +1,181 @@
+"""Whose turn it is: which queued orders may start, on which member, and what each of the rest waits for."""
+
+from __future__ import annotations
+
+from collections.abc import Collection, Iterable, Mapping
+from typing import NamedTuple
+
+from switchboard_tui.core.dispatcher.crew import next_member
+from switchboard_tui.core.dispatcher.overlap import claims_of, shared_path
+from switchboard_tui.core.lifecycle import State
+from switchboard_tui.core.settings import Settings
+from switchboard_tui.core.supervisor import Supervisor
+from switchboard_tui.core.text import listed, one_line
+
+Records = Mapping[str, Supervisor]
+
+
+class Turn(NamedTuple):
+    record: Supervisor
+    member: str = ""
+    wait: str = ""  # empty when it may start
+    is_held: bool = False
+    failed: str = ""  # the predecessor that holds it
+    behind: tuple[str, ...] = ()  # the orders with which it takes turns
+
+
+def is_busy(record: Supervisor) -> bool:
+    """An order that has its verdict frees its member and its paths."""
+    if record.is_final or record.state == State.QUEUED or record.order.is_plain_window:
+        return False
+    if record.state == State.CLOSING:
+        return record.result is None
+    return (
+        record.result is None
+        or record.turn != "none"
+        or record.state not in (State.IDLE, State.UNKNOWN, State.WAITING)
+        or any(message.status != "failed" for message in record.messages)
+    )
+
+
+def has_failed(record: Supervisor) -> bool:
+    """It will not succeed unless the person steps in."""
+    goes_on = record.state == State.QUEUED or is_busy(record) or (record.quota and record.quota.retry_at)
+    return not (goes_on or record.has_succeeded)
+
+
+def why_not_resend(record: Supervisor) -> str | None:
+    is_stuck = record.attention is not None and record.attention.kind in ("stall", "quota", "delivery")
+    if record.order.is_plain_window:
+        return "A plain window has no order."
+    if successor := record.assignment.replaced_by:
+        return f"{successor} has taken the place of {record.id}."
+    if record.has_succeeded or not (has_failed(record) or is_stuck or record.is_direct):
+        return f"{record.id} has not failed. Stop it first, or rewrite its order."
+    return None
+
+
+def takes_member(record: Supervisor) -> bool:
+    return record.assignment.executor in ("supervisor", "request") and not record.order.is_plain_window
+
+
+def in_queue(records: Iterable[Supervisor]) -> list[Supervisor]:
+    queued = (record for record in records if record.state == State.QUEUED)
+    return sorted(queued, key=place_of)
+
+
+def place_of(record: Supervisor) -> float:
+    return record.assignment.place or record.created_at
+
+
+def standing_for(name: str, records: Records) -> Supervisor:
+    """The order that now stands for this one: it may have been sent again, or have a rival in a race."""
+    record = records[name]
+    while successor := records.get(record.assignment.replaced_by):
+        record = successor
+    if record.assignment.is_race and has_failed(record):
+        rivals = (records[other] for other in record.assignment.group if other in records)
+        return next((rival for rival in rivals if not has_failed(rival)), record)
+    return record
+
+
+def shares_checkout(one: Supervisor, other: Supervisor) -> bool:
+    """Then one's changes would count as the other's."""
+    orders = (one.order, other.order)
+    return (
+        one is not other
+        and one.project == other.project
+        and all(order.workspace == "in-place" and not order.is_plain_window for order in orders)
+        and any(order.authority != "read-only" for order in orders)
+    )
+
+
+def schedule(
+    records: Records, settings: Settings, last_member: str, in_use: Collection[str] = ()
+) -> list[Turn]:
+    """A turn for each queued order. `in_use` are the windows that the person is typing in."""
+    at_work = [record for record in records.values() if is_busy(record) and takes_member(record)]
+    busy, room = {record.assignment.member for record in at_work}, settings.max_parallel - len(at_work)
+    ahead = [
+        record
+        for record in records.values()
+        if (is_busy(record) or (record.id in in_use and not record.workspace.branch)) and _claims_any(record)
+    ]
+    names, turns = [*settings.members], []
+    for record in in_queue(records.values()):
+        named = record.order.member
+        if turn := _behind_predecessors(record, records):
+            turns.append(turn)  # it claims no path yet, so that no two orders can wait for each other
+            continue
+        if record.assignment.lacks_environment:
+            turn = Turn(record, wait="a restart lost its environment: run any command in its project")
+        elif turn := _behind_rivals(record, ahead):
+            pass
+        elif not takes_member(record):
+            turn = Turn(record)
+        elif named in busy - {""}:
+            turn = Turn(record, wait=f"{named} is busy")
+        elif room <= 0:
+            is_limited = settings.max_parallel < len(names)
+            why = f"max_parallel is {settings.max_parallel}, and that many are at work"
+            turn = Turn(record, wait=why if is_limited else "every member is busy")
+        else:
+            turn = Turn(record, named or (last_member := next_member(names, busy, last_member)))
+            busy.add(turn.member)
+            room -= 1
+        ahead += [record] if _claims_any(record) else []
+        turns.append(turn)
+    return _with_holds_passed_on(turns, records)
+
+
+def _claims_any(record: Supervisor) -> bool:
+    return record.order.workspace == "in-place" or bool(claims_of(record.order))
+
+
+def _behind_predecessors(record: Supervisor, records: Records) -> Turn | None:
+    earlier = [standing_for(name, records) for name in record.order.after]
+    if failed := next(filter(has_failed, earlier), None):
+        result = failed.result
+        how = f"is {result.label}: {one_line(result.reason, 80)}" if result else f"is {failed.state}"
+        return Turn(record, wait=f"after {failed.id}, which {how}", is_held=True, failed=failed.id)
+    if pending := [one.id for one in earlier if not one.has_succeeded]:
+        return Turn(record, wait=f"after {listed(pending)}")
+    if record.order.workspace == "in-place" and (
+        unlanded := [one.id for one in earlier if _has_work_to_land(one)]
+    ):
+        return Turn(record, wait=f"after {listed(unlanded)} has landed, since it works in your checkout")
+    return None
+
+
+def _has_work_to_land(record: Supervisor) -> bool:
+    evidence = record.result and record.result.evidence
+    return bool(record.workspace.branch and evidence and evidence.changed and not record.landed)
+
+
+def _behind_rivals(record: Supervisor, ahead: list[Supervisor]) -> Turn | None:
+    clashes = {}
+    for other in ahead if _claims_any(record) else ():
+        if shares_checkout(record, other):
+            clashes[other.id] = "works in your checkout too"
+        elif (
+            other.project == record.project
+            and other.id not in record.assignment.group
+            and (path := shared_path(other.order, record.order))
+        ):
+            clashes[other.id] = f"changes {one_line(path.lstrip('/'), 60)} too"
+    if not clashes:
+        return None
+    name, why = [*clashes.items()][-1]
+    return Turn(record, wait=f"behind {name}, which {why}", behind=tuple(clashes))
+
+
+def _with_holds_passed_on(turns: list[Turn], records: Records) -> list[Turn]:
+    held = {turn.record.id for turn in turns if turn.is_held}
+    while more := held and {
+        turn.record.id
+        for turn in turns
+        if turn.record.id not in held
+        and any(standing_for(name, records).id in held for name in turn.record.order.after)
+    }:
+        held |= more
+    return [turn._replace(is_held=turn.record.id in held) for turn in turns]
