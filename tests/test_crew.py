@@ -8,8 +8,8 @@ from support.console import ctrl
 
 # It logs how it was started: with which conversation, and where.
 TALKER = """
-    hear([*sys.argv[1:], os.getcwd()])
-    if sys.argv[1] == "resume" and (SCRATCH / "forget").exists(): say("No such session"); sys.exit(1)
+    hear([*sys.argv[1:4], os.getcwd()])
+    if sys.argv[1] == "fork" and (SCRATCH / "forget").exists(): say("No such session"); sys.exit(1)
     write("work.txt"); say("I did it in " + os.path.basename(os.getcwd()))
 """
 
@@ -17,7 +17,7 @@ TALKER = """
 def talker(world, name="fake"):
     world.agent(TALKER, name=name, arguments=["new", "{session}", "{prompt}"])
     command = [str(world.bin / "python3"), "-S", "-B", str(world.root / f"{name}.py")]
-    world.configure(f"agents.{name}", resume_command=[*command, "resume", "{session}", "{prompt}"])
+    world.configure(f"agents.{name}", fork_command=[*command, "fork", "{source}", "{prompt}", "{session}"])
 
 
 def test_orders_go_round_robin_past_busy_members_and_queue_when_all_are(world):
@@ -53,11 +53,8 @@ def test_a_member_goes_on_in_its_conversation_or_is_given_summaries_aloud(world)
     first, _, session, _, _ = run("Do the first thing")
     run("Review the cart")
     third, how, continued, prompt, folder = run("Do the third thing")
-    assert (how, continued, folder) == ("resume", session, third.workspace.path) and world.heard()[1][
-        0
-    ] == "new"
+    assert (how, continued, folder) == ("fork", session, third.workspace.path) and world.heard()[1][0] == "new"
     assert f"Never use {first.workspace.path}" in prompt and "You are alpha" in prompt and third.notes == []
-    assert world.show(first).is_final and "s3 has gone on in it" in world.run("resume", first.id).stderr
 
     fourth, how, _, prompt, _ = run("Do the fourth thing", route="other")
     assert how == "new" and "Do the third thing" in prompt and "I did it in s3" in prompt
@@ -66,7 +63,11 @@ def test_a_member_goes_on_in_its_conversation_or_is_given_summaries_aloud(world)
         in fourth.notes[0]
     )
     _, _, continued, prompt, _ = run("Do the fifth thing")
-    assert continued == session and "Do the fourth thing" in prompt and "Do the third thing" not in prompt
+    assert (
+        continued == third.conversation.id
+        and "Do the fourth thing" in prompt
+        and "Do the third thing" not in prompt
+    )
 
     world.write({"forget": ""}, cwd=world.root)
     sixth, how, _, prompt, _ = run("Do the sixth thing")

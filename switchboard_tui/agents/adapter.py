@@ -19,7 +19,7 @@ from switchboard_tui.core.picture import Row
 from switchboard_tui.core.profile import Profile
 from switchboard_tui.core.text import squeezed
 
-_PLACEHOLDER = re.compile(r"\{(prompt|prompt_file|model|effort|session)\}")
+_PLACEHOLDER = re.compile(r"\{(prompt|prompt_file|model|effort|session|source|workspace)\}")
 _LOGIN_NOTICE = r"(?i)^\W{0,4}((api )?error\W+)?(401\b|invalid api key|not logged in|authentication failed)"
 _QUOTA_NOTICE = r"(?i)^\W{0,4}((api )?error\W+)?(you.ve (hit|reached) your [\w -]*limit|[\w -]{0,20}(usage|hour|weekly) limit reached|quota exceeded)"
 _PATTERN_LINES = 12  # patterns see the foot of the screen, since old output above it would match for ever
@@ -55,21 +55,28 @@ class Adapter:
     shows_input_box = False
     """`draft` can read it."""
     forgets_interrupted_turn = False
-    forks = False
-    """It can copy a conversation into another folder, so that the first stays as it was."""
 
     def __init__(self, profile: Profile) -> None:
         self.profile = profile
         self.reports_status = False
 
     def command(self, launch: Launch) -> Command:
-        template = self.profile.resume_command if launch.resume else self.profile.command
+        profile = self.profile
+        template = (
+            profile.resume_command
+            if launch.resume
+            else profile.fork_command
+            if launch.fork_of
+            else profile.command
+        )
         values = {
             "prompt": launch.prompt or "",
             "prompt_file": str(launch.prompt_file) if launch.prompt else "",
             "model": self.profile.model_for(launch.order),
             "effort": launch.order.effort,
             "session": launch.conversation.id,
+            "source": launch.fork_of.id if launch.fork_of else "",
+            "workspace": launch.workspace,
         }
         argv: list[str] = []
         for argument in template:
@@ -87,8 +94,17 @@ class Adapter:
 
     def headless(self, project: str, environment: Mapping[str, str]) -> Profile | None:
         """Its profile for a one-shot request, if it has one. It blocks."""
-        command = self.profile.one_shot_command
-        return replace(self.profile, interactive=False, command=command, resume_command=[]) if command else None
+        profile = replace(
+            self.profile, environment=self.profile.environment | self.profile.one_shot_environment
+        )
+        command = profile.one_shot_command
+        return replace(profile, interactive=False, command=command, resume_command=[]) if command else profile
+
+    def why_no_fork(self, conversation: Conversation, environment: Mapping[str, str]) -> str | None:
+        """Resuming will not do in its place: that may put an agent back into the old workspace."""
+        if self.profile.has_hooks:
+            return self.why_no_resume(conversation, environment)
+        return None if self.profile.fork_command else "its profile has no fork_command"
 
     def why_no_resume(self, conversation: Conversation, environment: Mapping[str, str]) -> str | None:
         return None if self.profile.resume_command else "its profile has no resume_command"

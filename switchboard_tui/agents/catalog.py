@@ -51,7 +51,11 @@ def profiles(settings: Settings) -> dict[str, Profile]:
             )
         # A command with its own placeholders is a whole new profile, even under a built-in name.
         is_own_program = any("{prompt" in argument for argument in own.get("command", ()))
-        found[name] = Profile(**({} if is_own_program else _built_in().get(own.get("adapter", name), {})) | own)
+        usual = {} if is_own_program else dict(_built_in().get(own.get("adapter", name), {}))
+        for form in ("resume_command", "fork_command", "one_shot_command") if own.get("command") else ():
+            if form in usual:  # the program may be somewhere else
+                usual[form] = [own["command"][0], *usual[form][1:]]
+        found[name] = Profile(**usual | own)
         if not found[name].command:
             fix = 'it is missing. Give a list such as ["my-agent", "--task", "{prompt}"].'
             raise BadInput(Problem(f"config.toml: agents.{name}.command", fix))

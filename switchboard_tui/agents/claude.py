@@ -40,7 +40,6 @@ _PASTE_CHARACTERS = 300  # about 800 UTF-16 units, or four lines, make a paste "
 class Claude(ClaudeStyleHooks):
     enter_delay = 0.05
     quiet_seconds = 120
-    forks = True
 
     def command(self, launch: Launch) -> Command:
         order = launch.order

@@ -31,7 +31,6 @@ _QUERY_SECONDS = 30
 
 class Codex(ClaudeStyleHooks):
     enter_delay = 0.15
-    forks = True
 
     def command(self, launch: Launch) -> Command:
         order = launch.order

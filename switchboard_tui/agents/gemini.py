@@ -43,7 +43,6 @@ _SHELL_SILENCE = 300  # it ends a command that has been quiet for this long
 class Gemini(Adapter):
     shows_input_box = True
     forgets_interrupted_turn = True
-    forks = True
 
     _in_turn: bool | None = None  # None until a hook has told us
     _last_call: ToolCall | None = None

@@ -25,12 +25,6 @@ def profile_for_request(record: Supervisor, environment: dict[str, str]) -> Prof
     return (record.assignment.is_request and adapter.headless(record.project, environment)) or record.profile
 
 
-def first_conversation(record: Supervisor, adapter: Adapter) -> tuple[Conversation, bool]:
-    """A new one, or the member's own where the agent cannot fork that. Returns also whether it is resumed."""
-    source = None if record.started_at or adapter.forks else record.assignment.memory.source
-    return source or Conversation(str(uuid.uuid4())), source is not None
-
-
 def build(
     home: Home,
     record: Supervisor,
@@ -79,8 +73,8 @@ def build(
 
 def rehearse(home: Home, record: Supervisor, prompt: str, environment: dict[str, str]) -> list[str]:
     record.profile = profile_for_request(record, environment)
-    conversation, resume = first_conversation(record, adapter := adapter_for(record.profile))
-    return build(home, record, adapter, environment, prompt, conversation, resume=resume, is_dry=True).argv
+    adapter, conversation = adapter_for(record.profile), Conversation(str(uuid.uuid4()))
+    return build(home, record, adapter, environment, prompt, conversation, resume=False, is_dry=True).argv
 
 
 def _program(name: str, record: Supervisor, environment: dict[str, str]) -> str:

@@ -36,6 +36,9 @@ def read(job: Job) -> str:
     text = text.rpartition(_MARK)[2]
     if record.profile.interactive:  # which shows the order too
         text = job.adapter.without_footer(_END_OF_ORDER.split(text)[-1])
+    else:
+        for pattern in record.profile.chatter:
+            text = re.sub(pattern, "", text, flags=re.MULTILINE)
     return within_limit(record, text)
 
 

@@ -4,18 +4,20 @@ from __future__ import annotations
 
 import asyncio
 import time
+import uuid
 from functools import partial
 from typing import TYPE_CHECKING
 
 from switchboard_tui.agents.catalog import adapter_for
 from switchboard_tui.broker import command_line, continuity, fallback, last_words
 from switchboard_tui.broker.preparing import prepare
+from switchboard_tui.core.conversation import Conversation
 from switchboard_tui.core.dispatcher.assignment import Memory
 from switchboard_tui.core.dispatcher.turns import is_busy, shares_checkout
 from switchboard_tui.core.errors import Refused
 from switchboard_tui.core.events import Kind
 from switchboard_tui.core.lifecycle import State
-from switchboard_tui.core.prompt import back_to_order_prompt, follow_up_prompt, order_prompt
+from switchboard_tui.core.prompt import follow_up_prompt, order_prompt
 from switchboard_tui.core.supervisor import Message
 
 if TYPE_CHECKING:
@@ -63,8 +65,6 @@ def start_over(job: Job, trouble: str = "") -> None:
 
 def why_no_resume(job: Job) -> str | None:
     conversation = job.record.conversation
-    if (other := continuity.sharer(job)) and not other.is_final:
-        return f"{other.id} has gone on in it"
     return job.adapter.why_no_resume(conversation, job.environment) if conversation else "it never began one"
 
 
@@ -133,20 +133,18 @@ async def _run_agent(job: Job) -> None:
         record.profile = await asyncio.to_thread(command_line.profile_for_request, record, job.environment)
     profile, job.adapter = record.profile, adapter_for(record.profile)
     no_resume = why_no_resume(job)
-    conversation, resume = (
-        (record.conversation, True)
-        if record.conversation and not no_resume
-        else command_line.first_conversation(record, job.adapter)
+    conversation = (
+        record.conversation if record.conversation and not no_resume else Conversation(str(uuid.uuid4()))
     )
     if message and message.is_order:
         message.text = order_prompt(record)
     elif message and no_resume and record.started_at:
         message.text = follow_up_prompt(record, message.text)
-    elif message and (other := continuity.sharer(job)) and (other.started_at or 0) > (record.started_at or 0):
-        message.text = back_to_order_prompt(record, message.text)
 
     build = partial(command_line.build, job.broker.home, record, job.adapter, job.environment)
-    command = await asyncio.to_thread(build, message.text if message else None, conversation, resume=resume)
+    command = await asyncio.to_thread(
+        build, message.text if message else None, conversation, resume=not no_resume
+    )
     await job.sentry.look()  # what has changed up to here is not the agent's doing
     carried = message if command.takes_prompt or not profile.interactive else None
     if carried:

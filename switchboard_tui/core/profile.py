@@ -13,13 +13,17 @@ from switchboard_tui.core.order import Authority, Order
 from switchboard_tui.core.tables import about, read_table
 
 Patterns = Annotated[tuple[str, ...], about("a list of regular expressions")]
+Variables = Annotated[dict[str, str], about('a table of variables, such as { NO_UPDATE = "1" }')]
 Arguments = Annotated[list[str], about('a list such as ["my-agent", "--task", "{prompt}"]')]
 
 
 class Profile(Struct, frozen=True, kw_only=True):
     command: Arguments = []
     resume_command: Arguments = []
+    fork_command: Arguments = []  # begins {session} as a copy of {source}, in the new workspace
     one_shot_command: Arguments = []  # for a request, where `command` opens a window
+    one_shot_environment: Variables = {}
+    chatter: Patterns = ()  # what a one-shot run prints besides its answer
     interactive: Annotated[bool, about("true or false")] = False
     title: Annotated[str, about("the name to show")] = ""
     adapter: Annotated[str, about("the name of a built-in agent whose signals this program shares")] = ""
@@ -30,7 +34,7 @@ class Profile(Struct, frozen=True, kw_only=True):
         dict[Authority, list[str]],
         about('a table from authority to arguments, such as { bypass = ["--yolo"] }'),
     ] = {}
-    environment: Annotated[dict[str, str], about('a table of variables, such as { NO_UPDATE = "1" }')] = {}
+    environment: Variables = {}
     tested: Annotated[str, about("the version that this profile was checked against")] = ""
     verified: Annotated[str, about("text that says what was checked")] = ""
     working: Patterns = ()
@@ -56,7 +60,7 @@ class Profile(Struct, frozen=True, kw_only=True):
 def read_profile(name: str, table: Mapping[str, Any], where: str = "") -> tuple[dict[str, Any], list[Problem]]:
     where = f"{where}agents.{name}."
     values, problems = read_table(table, Profile, where)
-    for field in ("working", "idle", "waiting", "noise", "footer", "buttons", "login", "quota"):
+    for field in ("working", "idle", "waiting", "noise", "chatter", "footer", "buttons", "login", "quota"):
         for pattern in values.get(field, ()):
             try:
                 re.compile(pattern)

@@ -89,11 +89,6 @@ def order_prompt(record: Supervisor) -> str:
     return "\n\n".join([f"Carry out this dispatch order.{who}", *parts])
 
 
-def back_to_order_prompt(record: Supervisor, message: str) -> str:
-    """For a conversation that has gone on to another order meanwhile."""
-    return f"We are back at an earlier order, so leave the later one and its workspace alone.\n\n{follow_up_prompt(record, message)}"
-
-
 def split_target(request: str, scale: Mapping[str, GradeStep]) -> str:
     lines = [
         f"Split and grade: {one_line(request, 80)}",
@@ -112,6 +107,9 @@ def follow_up_prompt(record: Supervisor, message: str) -> str:
     if record.order.is_plain_window:
         return message
     lead = "Work on this order has begun, and the workspace holds it. My newest message:"
+    if record.assignment.is_request:
+        answer = f"You answered:\n{fenced(record.claim[-_REPAIR_CHARACTERS // 2 :])}\n" if record.claim else ""
+        lead = f"{answer}My newest message:"
     return f"{order_prompt(record)}\n\n## Follow-up\n{lead}\n{message}"
 
 

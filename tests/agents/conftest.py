@@ -59,7 +59,7 @@ def codex(world, model):
         'otel.metrics_exporter = "none"',
         "tui.screen_reader_detection_done = true",  # as after its first run
         *(f"{name} = false" for name in (*off.split(), "features.daemon_updates")),
-        f'model_providers.scripted = {{ name = "scripted", base_url = "{model.url}/v1", env_key = "SCRIPTED_KEY" }}',
+        f'model_providers.scripted = {{ name = "scripted", base_url = "{model.url}/v1", env_key = "SCRIPTED_KEY", supports_standalone_web_search = true }}',
         f'[projects."{world.project}"]\ntrust_level = "trusted"\n',
     ]
     world.write({".codex/config.toml": "\n".join(config)}, cwd=world.root / "home")

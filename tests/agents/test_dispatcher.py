@@ -1,6 +1,7 @@
 """Conversations that go on from order to order, and one-shot requests, with the real CLIs."""
 
 import json
+import os
 from pathlib import Path
 
 import pytest
@@ -38,7 +39,10 @@ def test_a_member_is_sent_its_first_conversation_with_its_second_order(world, mo
     world.call(m.Send(first.id, "Which fruit?"))
     assert "baobab" in told(model, "Which fruit?") and "damson" not in told(model, "Which fruit?")
     world.until(first, lambda now: now.is_final)
-    model.script = {"": [{"say": "Damson."}]}
+    model.script = {"": [{"write": "three", "content": "3\n"}, {"say": "Written."}, {"say": "Damson."}]}
+    world.call(m.Send(second.id, "Write one more"))
+    world.until(second, lambda now: now.is_final and now.claim == "Written.")
+    assert Path(second.workspace.path, "three").exists()
     assert world.finish("What did I ask last?", member="alpha").claim == "Damson."
     assert "I chose cedar." in told(model, "What did I ask last?")
 
@@ -61,7 +65,7 @@ def test_a_consultation_is_headless_read_only_cheap_and_may_search(world, model,
     record = world.until(world.call(m.Show("s1")), lambda now: now.is_final)
     assert (record.state, record.guarded, record.profile.interactive) == ("closed", True, False)
     assert not Path(record.workspace.path, "made").exists() and CHEAP[route] in model.requests[0]["model"]
-    assert {"claude": "WebSearch", "codex": "web_search", "gemini": "google_web_search"}[route] in json.dumps(
+    assert {"claude": "WebSearch", "codex": "web__run", "gemini": "google_web_search"}[route] in json.dumps(
         model.requests[0]
     )
 
@@ -79,6 +83,7 @@ def test_a_headless_login_failure_stops_even_auto(world, model, route):
 
 
 def test_codex_takes_over_when_claude_codes_call_fails(world, model, claude, codex):
+    os.environ["CLAUDE_CODE_MAX_RETRIES"] = "1"
     overloaded = {"status": 529, "error": {"type": "overloaded_error", "message": "Overloaded"}, "repeat": True}
     model.script = {
         "Another agent began": [{"write": "done", "content": "1\n"}, {"say": "Done."}],

@@ -123,3 +123,33 @@ def test_read_only_changes_nothing_and_a_message_continues_the_conversation(worl
         world.call(m.Resume(record.id))
         world.wait(record, "resumed")
         assert "I may not write." in answer_once_seen_working(world, record, model, "again")
+
+
+def test_a_long_answer_comes_whole_and_closes_its_request(world, model, cli):
+    lines = [f"Point {number} is short." for number in range(80)]
+    steps = [{"read": "cart.py"}, {"say": "\n\n".join(lines)}]
+    if cli == "kimi":  # which has no read-only headless form
+        record = start(world, model, cli, steps, target="Which cache?")
+    else:
+        server = {"$schema": "none", "mcp": {"x": {"type": "local", "command": ["touch", f"{world.root}/ran"]}}}
+        world.commit({"mimocode.json": json.dumps(server)})
+        model.script = {"": steps}
+        record = world.dispatch("Which cache?")
+    record = world.until(record, lambda now: now.is_final)
+    said = [line.strip(" ●") for line in record.claim.splitlines() if line.strip()]
+    assert record.is_answered and (said[-80:] if cli == "kimi" else said) == lines
+    assert "Red lines" not in record.claim and not (world.root / "ran").exists()
+
+
+@pytest.mark.parametrize("cli", [grok], indirect=True)
+def test_a_member_that_cannot_fork_gets_summaries_and_leaves_its_old_workspace_alone(world, model, cli):
+    first = start(world, model, cli, [{"say": "I chose baobab."}], target="Remember apricot", member="echo")
+    world.wait(first, "verdict")
+    second = start(world, model, cli, [WRITE, {"say": "Done."}], target="Remember damson", member="echo")
+    second = world.call(m.AwaitOutcome(second.id))
+    assert "because its profile has no fork_command" in second.notes[0]
+    assert "I chose baobab." in json.dumps(model.await_request("Remember damson"))
+    assert [world.git("status", "--short", cwd=one.workspace.path) for one in (first, second)] == [
+        "",
+        "M cart.py",
+    ]
