@@ -20,7 +20,18 @@ sys.path[0] = str(Path(__file__).parents[1])  # tests/, as under pytest
 
 from support.world import World  # noqa: E402
 
-MEASUREMENTS = ("echo", "flood", "throughput", "state", "launch", "list", "dispatch", "hook", "verdict")
+MEASUREMENTS = (
+    "echo",
+    "flood",
+    "throughput",
+    "state",
+    "launch",
+    "list",
+    "dispatch",
+    "hook",
+    "verdict",
+    "dispatcher",
+)
 
 
 def take(name):
