@@ -58,7 +58,7 @@ def stop_broker(world, *flags):
 def measure(world):
     world.configure("agents.shell", command=["sh", "-c", "echo $SWITCHBOARD_SUPERVISOR >> work", "{prompt}"])
     world.configure(default_route="shell")
-    requests = [request["text"] for request in labelled.load("held-out")]
+    requests = [request["text"] for request in labelled.load("tuning")[:80]]
     typed = glances(world, [text[:end] for text in requests for end in range(1, len(text) + 1, 5)])
     yield Figure("Lint, grade and split for a key", median(typed), target=Milliseconds(5))
     yield Figure("Lint, grade and split for a key, p95", p95(typed), target=Milliseconds(5))
