@@ -15,7 +15,7 @@ _CHINESE_LIVE = "(?:线上|生产|正式服|正式环境|现网)"
 _INCIDENT = any_of(
     r"\boutage\b|\bincident\b(?!s)|\bsev ?[01]\b|\bp0\b|\bpager\b|\b(?:site|app|api|service|checkout|everything) is down\b|data breach",
     rf"{_LIVE}.{{0,40}}\b(?:down|failing|on fire|crash\w*|50\ds?|right now|timing out)\b|\b(?:down|failing|can['’]?t)\b.{{0,40}}{_LIVE}",
-    r"\b(?:failing|broken|down) for (?:all|every)|\b(?:all|every) (?:users?|customers?|requests?|payments?) (?:are|is) (?:fail|get|see|be)",
+    r"\b(?:failing|broken|down|50\ds?|errors) for (?:all|every)|\bback (?:up|online)\W*$|\b(?:all|every) (?:users?|customers?|requests?|payments?) (?:are|is) (?:fail|get|see|be)",
     rf"{_CHINESE_LIVE}.{{0,30}}(?:挂了|崩|宕|故障|正在|全部|全都|大面积|积压|不可用|打满|报警|告警|50\d|超时)|事故|宕机|止[血损]|紧急回滚",
 )
 _ARCHITECTURE = any_of(
@@ -34,7 +34,7 @@ _SECURITY = any_of(
     r"鉴权|认证|授权|权限|越权|加密|密码|密钥|漏洞|注入|安全|爆破|加固|脱敏|(?:扫码|单点|第三方|微信)登录|验证码|等保|二次验证",
 )
 _MONEY = any_of(
-    r"\b(?:payments?|pay|billing|refunds?|stripe|paypal|subscriptions|payouts?|ledger|proration|in-app purchases?)\b",
+    r"\b(?:payments?|pay|billing|refunds?|stripe|paypal|subscriptions|payouts?|ledger|proration|double-charg\w+|in-app purchases?)\b",
     r"支付|退款|扣款|结算|计费|转账|对账|分账|内购|提现",
 )
 _SCHEMA = any_of(
@@ -47,8 +47,8 @@ _CONCURRENCY = any_of(
 )
 _WIDE = any_of(
     r"\bacross\b|\b(?:all|every) (?:the )?(?:modules?|services?|endpoints?|packages?|screens?|callers)\b|\b(?:overhaul|rework|restructure|rewrite|redesign|decouple)\b"
-    r"|\b(?:big|major|large) refactor|\b(?:real-?time|offline|multiplayer|end-to-end|plugin system)\b",
-    r"所有(?:模块|服务|接口|页面|查询)|涉及|都[得要]动|跨模块|全链路|重写|大改|实时协同|离线|联机|深入|彻底|插件(?:系统|机制)",
+    r"|\b(?:big|major|large) refactor|\d,?\d{3} lines|god (?:class|object)|\bprimary keys?\b|\b(?:real-?time|offline|multiplayer|end-to-end|plugin system)\b",
+    r"所有(?:模块|服务|接口|页面|查询)|涉及|都[得要]动|跨模块|全链路|重写|大改|大规模|重构成|统一的|跨服|实时协同|离线|联机|深入|彻底|插件(?:系统|机制)",
 )
 _DEEP = any_of(
     r"\b(?:audit|deep[ -]dive|in[ -]depth|thorough\w*|security|threat model|papers|comprehensive)\b",
@@ -67,9 +67,9 @@ _PROSE = any_of(
     r"文档|手册|指南|说明|隐私政策",
 )
 _SMALL = any_of(
-    r"\b(?:styl(?:e|es|ing)|css|colou?rs?|fonts?|padding|margins?|spacing|icons?|logo|labels?|tooltips?|badge|placeholder|banner|favicon|copy|title|alias|overlapping|align\w*|links?|log level|bold)\b",
+    r"\b(?:styl(?:e|es|ing)|css|colou?rs?|fonts?|padding|margins?|spacing|icons?|logo|labels?|tooltips?|badge|placeholder|banner|favicon|copy|title|alias|overlapping|align\w*|links?|log level|bold|reword|help text)\b",
     r"\d ?px\b|\b(?:set|change|raise|lower|increase|reduce|pin|turn|update|upgrade)\b.{0,60}\bto [\"'v]?(?:\d|true|false|that version)|\bturn (?:on|off)\b|\bconsole\.log|\.env\.example",
-    r"样式|颜色|[红蓝绿灰黑白]色|字[体号]|圆角|阴影|间距|边距|行高|加粗|图标|插图|截图|横幅|标题|备案号|日期格式|居中|对齐|调试用|小版本|gzip",
+    r"样式|颜色|[红蓝绿灰黑白]色|字[体号]|圆角|阴影|间距|边距|行高|加粗|图标|插图|截图|横幅|标题|备案号|日期格式|居中|对齐|调试用|小版本|开关|提示语",
     r"(?:改[成为到]|[调升降]到|调成|设[为成]|固定成)\s*[\d“\"v]",
 )
 _FAULT = any_of(

@@ -9,7 +9,7 @@ from collections.abc import Sequence
 from switchboard_tui.core.dispatcher.advice import Contract, Scores
 from switchboard_tui.core.dispatcher.grading import hazards_of
 from switchboard_tui.core.dispatcher.hollow import why_hollow
-from switchboard_tui.core.dispatcher.intent import any_of, masked, own_words
+from switchboard_tui.core.dispatcher.intent import HAN, any_of, masked, own_words
 from switchboard_tui.core.order import REPAIR_ROUNDS, Order
 from switchboard_tui.core.text import one_line
 
@@ -41,7 +41,7 @@ def lint(order: Order, project_checks: Sequence[str]) -> Contract:
     text, writes = own_words(order.target), order.authority != "read-only"
     hollow = {check: why for check in order.checks if (why := why_hollow(check))}
     sound = [check for check in order.checks if check not in hollow]
-    length = len(text) + 2 * len(re.findall(r"[\u4e00-\u9fff]", text))  # a character there says more
+    length = len(text) + 2 * len(re.findall(HAN, text))  # a character there says more
     is_vague = length < 12 or _VAGUE.search(text)
     scores = Scores(
         specificity=0 if not text else 1 if is_vague else 2 if length < 40 else 3,

@@ -6,17 +6,28 @@ import re
 
 from msgspec import structs
 
-from switchboard_tui.core.dispatcher.intent import CONTEXT, MODES, any_of, masked, read_clause, read_intent
+from switchboard_tui.core.dispatcher.intent import (
+    CONTEXT,
+    HAN,
+    MODES,
+    any_of,
+    is_greeting,
+    masked,
+    read_clause,
+    read_intent,
+)
 from switchboard_tui.core.dispatcher.parts import Part
 from switchboard_tui.core.dispatcher.sentences import split_sentences
 from switchboard_tui.core.order import check_command, without_checks
 
 _LONGEST_PROSE = 1500  # characters. More than that is one task, told at length.
 _BULLET = re.compile(
-    r"(?P<indent>\s*)(?:(?:[-*+•·▪–]\s+|[-•·](?=[\u4e00-\u9fff]))(?P<box>\[[ xX]?\]\s*)?|(?P<bare>\[[ xX]?\]\s*|[☐□☑✅]\s*)"
-    r"|\d{1,3}(?:[.．](?!\d)|[)）、])\s*|[(（]\d{1,3}[)）]\s*|[a-z][.)]\s+|[①-⑳]\s*|[一二三四五六七八九十]{1,2}、\s*)"
+    rf"(?P<indent>\s*)(?:(?:[-*+•·▪–]\s+|[-•·](?={HAN}))(?P<box>\[[ xX]?\]\s*)?|(?P<bare>\[[ xX]?\]\s*|[☐□☑✅]\s*)"
+    r"|\d{1,3}(?:[.．](?!\d)|[)）、])\s*|[(（]\d{1,3}[)）]\s*|[a-z][.)]\s+|[①-⑳]\s*|[一二三四五六七八九十]{1,2}[、是]\s*)"
 )
-_INLINE_BULLET = re.compile(r"(?<=.)\s*(?=[①-⑳])|(?<=[\s:：;；，。])(?=[(（]?[1-9](?:[)）、]|\.\s))")
+_INLINE_BULLET = re.compile(
+    r"(?<=.)\s*(?=[①-⑳])|(?<=[\s:：;；，。])(?=[(（]?[1-9](?:[)）、]|\.\s)|[一二三四五]是)"
+)
 _DONE = re.compile(r"[xX☑✅]")
 _DETAILS = any_of(
     r"requirements?|\bsteps\b|repro\b|should|must|criteria|as follows|details|including|expected|constraints",
@@ -24,7 +35,7 @@ _DETAILS = any_of(
 )
 _SEVERAL = any_of(
     r"\b(?:these|following|below|few|several|todo|to-do|tasks|things|bugs|items|plan|backlog)\b",
-    r"这[几些]|以下|下面|几[个件]|待办|清单|计划|问题|任务",
+    r"[两三四][件个]|这[几些]|以下|下面|几[个件]|待办|清单|计划|问题|任务",
 )
 _IN_ORDER = any_of(
     r"\bin (?:this |that )?order\b|\bin sequence\b|one after|builds on the last", r"按顺序|依次|按先后|一步一步"
@@ -130,8 +141,8 @@ def _says_something(line: str) -> bool:
 
 
 def _parts_of(items: list[list[str]], head: list[str]) -> list[Part]:
-    """An item that is ticked off is left out."""
-    kept = [number for number, item in enumerate(items, 1) if item[0].strip()]
+    """An item that is ticked off, or only greets, is left out."""
+    kept = [number for number, item in enumerate(items, 1) if item[0].strip() and not is_greeting(item[0])]
     is_chain, parts = _IN_ORDER.search("\n".join(head)), []
     for place, number in enumerate(kept):
         first = items[number - 1][0][:300]
