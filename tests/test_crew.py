@@ -59,7 +59,7 @@ def test_a_member_goes_on_in_its_conversation_or_is_given_summaries_aloud(world)
     fourth, how, _, prompt, _ = run("Do the fourth thing", route="other")
     assert how == "new" and "Do the third thing" in prompt and "I did it in s3" in prompt
     assert (
-        "because its last order ran on another agent, fake. It gets summaries of its last 2 orders"
+        "because its last order ran on another agent, fake. It gets summaries of its last orders"
         in fourth.notes[0]
     )
     _, _, continued, prompt, _ = run("Do the fifth thing")

@@ -73,6 +73,15 @@ def test_a_greeting_is_only_a_greeting():
     assert not any(map(is_greeting, ["hi, fix it", "Hello world", "你好，修复登录", "Fix this", "早班排班表"]))
 
 
+def test_an_order_is_as_weighty_as_its_weightiest_task():
+    targets = [
+        "Fix the login style",
+        "Fix the login style and add refunds",
+        "Fix a typo, then rewrite the whole app",
+    ]
+    assert [size_up(target, SCALE).grade for target in targets] == ["C", "A", "S"]
+
+
 def test_risks_are_those_of_this_order():
     def risks(target, **fields):
         return " ".join(risks_of(Order(target=target, grade=size_up(target, SCALE).grade, **fields)))

@@ -163,7 +163,10 @@ def test_several_answers_stand_side_by_side_and_only_the_differences_go_back(wor
     room.send("F", ENTER)
     room.expect("Agreed: 2 points", absent=["Where they differ"])
     assert (
-        all("600 s" in prompt and "Use Redis" not in prompt for prompt in world.heard()[2:])
+        all(
+            "600 s" in prompt and "Use Redis" not in prompt.partition("My newest")[2]
+            for prompt in world.heard()[2:]
+        )
         and len(world.heard()) == 4
     )
     assert "nothing to follow up" in world.run("follow-up", "s1").stderr
@@ -190,3 +193,24 @@ def test_the_first_pass_wins_a_race_and_the_others_work_is_kept(world):
         ).returncode
         == 0
     )
+
+
+def test_the_persons_last_message_goes_to_the_next_route_and_their_own_refusal_is_no_failed_call(world):
+    world.chat_agent('"Also" in text and sys.exit(5)', name="first")
+    world.agent('hear(sys.argv[1]); say("Done.")', name="second")
+    record = world.finish(route="auto")
+    world.call(m.Send(record.id, "Also add a till"))
+    world.wait(record, "verdict", after=world.wait(record, "fallback"))
+    assert "Do the work" in world.heard()[-1] and world.heard()[-1].endswith(
+        "My newest message:\nAlso add a till"
+    )
+
+    world.agent(
+        'raw(); report("blocked", "question", "Trust this folder?"); gate("no"); sys.exit(1)',
+        name="first",
+        interactive=True,
+    )
+    record = world.dispatch(route="auto")
+    world.wait(record, "question")
+    world.release("no")
+    assert world.wait(record, "fallback", "failed").kind == "failed"

@@ -106,7 +106,7 @@ async def collect(job: Job) -> Result:
         result = judge(job.record.order, evidence)
         if (
             result.verdict is None
-            and (job.record.assignment.is_request or job.record.reviews)
+            and job.record.assignment.is_request
             and job.record.claim
             and job.record.turn == "none"
         ):

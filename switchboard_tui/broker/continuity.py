@@ -10,7 +10,6 @@ from switchboard_tui.core.dispatcher.assignment import Memory
 from switchboard_tui.core.dispatcher.turns import is_busy
 from switchboard_tui.core.lifecycle import State
 from switchboard_tui.core.supervisor import Supervisor
-from switchboard_tui.core.text import counted
 
 if TYPE_CHECKING:
     from switchboard_tui.broker.broker import Broker
@@ -53,7 +52,7 @@ async def take_up(job: Job, trouble: str = "") -> None:
             await other.rest()
     found = assignment.memory = await look_back(broker, record, job.environment, trouble)
     if found.why_not:
-        summaries = f"summaries of its last {counted(len(found.summaries), 'order')}"
+        summaries = "summaries of its last orders" if found.summaries[1:] else "a summary of its last order"
         job.note(
             f"{assignment.member} starts a new conversation, because {found.why_not}. It gets {summaries}."
         )

@@ -11,21 +11,28 @@ from switchboard_tui.broker import closing, starting
 from switchboard_tui.core.dispatcher.routing import can_stand_in, lost_capabilities
 from switchboard_tui.core.errors import BadInput
 from switchboard_tui.core.events import Kind
+from switchboard_tui.core.lifecycle import State
 from switchboard_tui.core.text import one_line
 
 if TYPE_CHECKING:
     from switchboard_tui.broker.job import Job
 
 
-def start_afresh(job: Job, cause: str) -> bool:
-    """For a member's agent that ended before it had done anything in the conversation that it was to continue."""
+def agent_exited(job: Job, cause: str) -> None:
+    """With an error. No call has failed if it was at rest, or if the person ended it, say by refusing trust."""
     record = job.record
     is_first_turn = record.result is None and not record.repair_rounds and not record.is_led
     has_begun = record.profile.interactive and record.turn == "running"
-    if record.assignment.memory.source is None or has_begun or not is_first_turn:
-        return False
-    starting.start_over(job, trouble=f"the old one would not go on ({one_line(cause, 120)})")
-    return True
+    if (
+        record.state == State.WAITING
+        or job.has_typist
+        or (record.turn == "none" and not job.courier.has_pending)
+    ):
+        closing.fail(job, cause, blocked=True)
+    elif record.assignment.memory.source and is_first_turn and not has_begun:
+        starting.start_over(job, trouble=f"the old one would not go on ({one_line(cause, 120)})")
+    else:
+        call_failed(job, cause)
 
 
 def take_next_route(job: Job, cause: str) -> bool:

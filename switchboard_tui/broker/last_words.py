@@ -18,8 +18,11 @@ _END_OF_ORDER = re.compile(r"[\s│┃]+".join(map(re.escape, LAST_WORDS.split()
 
 
 def mark_start(job: Job) -> None:
-    """An earlier run's answer is still on the screen."""
-    if job.record.assignment.is_request and (job.record.started_at or job.record.assignment.tried):
+    """What set-up or an earlier run has printed is still on the screen."""
+    record, emulator = job.record, job.screen.emulator
+    if (record.assignment.is_request or not record.profile.interactive) and (
+        emulator.history or emulator.text().strip()
+    ):
         job.screen.print(f"\n{_MARK}\n".encode())
 
 
@@ -31,9 +34,9 @@ def read(job: Job) -> str:
     text = emulator.extract(
         (0 if is_whole else emulator.history, 0), (emulator.history + rows, columns)
     ).decode()
+    text = text.rpartition(_MARK)[2]
     if not is_whole:
         return plain(job.adapter.last_words(text))
-    text = text.rpartition(_MARK)[2]
     if record.profile.interactive:  # which shows the order too
         text = job.adapter.without_footer(_END_OF_ORDER.split(text)[-1])
     else:

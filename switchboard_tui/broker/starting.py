@@ -17,7 +17,7 @@ from switchboard_tui.core.dispatcher.turns import is_busy, shares_checkout
 from switchboard_tui.core.errors import Refused
 from switchboard_tui.core.events import Kind
 from switchboard_tui.core.lifecycle import State
-from switchboard_tui.core.prompt import follow_up_prompt, order_prompt
+from switchboard_tui.core.prompt import FOLLOW_UP, ORDER_OPENING, follow_up_prompt, order_prompt
 from switchboard_tui.core.supervisor import Message
 
 if TYPE_CHECKING:
@@ -53,7 +53,13 @@ def start_over(job: Job, trouble: str = "") -> None:
     """With the whole order, in a new conversation and the same workspace."""
     record = job.record
     waiting = [message for message in record.messages if message.status == "queued" and not message.is_order]
-    record.messages = [Message(text=record.order.target, is_order=True, leads=False), *waiting]
+    unanswered = next((one.text for one in record.messages if one.status == "sending"), job.courier.last_prompt)
+    is_order = not unanswered or (unanswered.startswith(ORDER_OPENING) and FOLLOW_UP not in unanswered)
+    unanswered = unanswered.rpartition(FOLLOW_UP)[2]  # which goes along with the order
+    record.messages = [
+        Message(text=record.order.target if is_order else unanswered, is_order=is_order),
+        *waiting,
+    ]
     job.courier.abandon()
     record.conversation = record.started_at = record.result = record.attention = record.quota = record.usage = (
         None
@@ -138,7 +144,7 @@ async def _run_agent(job: Job) -> None:
     )
     if message and message.is_order:
         message.text = order_prompt(record)
-    elif message and no_resume and record.started_at:
+    elif message and no_resume and (record.started_at or record.assignment.tried):
         message.text = follow_up_prompt(record, message.text)
 
     build = partial(command_line.build, job.broker.home, record, job.adapter, job.environment)

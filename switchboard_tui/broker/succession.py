@@ -4,6 +4,8 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING
 
+from msgspec.structs import replace
+
 from switchboard_tui.broker import closing
 from switchboard_tui.core.dispatcher.memory import briefing_on
 from switchboard_tui.core.dispatcher.turns import is_busy, shares_checkout, standing_for
@@ -34,17 +36,21 @@ async def gather(job: Job) -> list[Layer]:
         and one.workspace.base_name == record.workspace.base_name
         and not one.assignment.replaced_by
     ]
-    for earlier in [broker.job(one, job.environment) for one in (*needed, *rivals)]:
+    results = {one.id: one.result for one in (*needed, *rivals)}
+    for earlier in [broker.job(records[name], job.environment) for name in results]:
         await earlier.rest()
         if not earlier.record.is_final:
             await closing.save(earlier)
+    # As they were judged, even if the person has sent one back to work meanwhile.
+    needed, rivals = ([replace(one, result=results[one.id]) for one in some] for some in (needed, rivals))
     told = briefing_on([*{one.id: one for one in (*rivals, *needed)}.values()])
     if not record.assignment.resent_from or told:
         record.assignment.briefing = told
 
     layers: dict[str, Layer] = {}
     for one, is_needed in [*((one, True) for one in needed), *((one, False) for one in rivals)]:
-        for other in [*map(records.__getitem__, one.assignment.stands_on or ()), one]:
+        under = [records[name] for name in one.assignment.stands_on or () if records[name].has_succeeded]
+        for other in [*map(replace, under), one]:
             if _has_changes(other):
                 layers.setdefault(other.id, Layer(other, is_needed))
     return [*layers.values()] if record.workspace.branch else []

@@ -155,8 +155,7 @@ class Tracker:
         elif code:
             last = record.claim.rpartition("\n")[2]
             cause = f"the agent {how}" + (f": {one_line(last)}" if last else "")
-            if not fallback.start_afresh(job, cause):
-                fallback.call_failed(job, cause)
+            fallback.agent_exited(job, cause)
         elif record.profile.interactive:
             closing.close(job, "the agent exited")
         else:

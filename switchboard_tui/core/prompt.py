@@ -38,6 +38,8 @@ _REPORT = (
     "End with what you did, how you checked it, and what is still open. Never fake a result, or weaken a test to "
     "get one. If you cannot go on without a decision, stop, and begin your last line with `BLOCKED:` and what you need."
 )
+ORDER_OPENING = "Carry out this dispatch order."
+FOLLOW_UP = "\nMy newest message:\n"
 LAST_WORDS = "`BLOCKED:` and what you need."  # of every order
 _ANSWER = (
     "Your last message is all that I will read, so put the whole answer in it: the conclusion first, then short "
@@ -86,7 +88,7 @@ def order_prompt(record: Supervisor) -> str:
     parts = [f"## {name}\n" + "\n".join(filter(None, lines)) for name, lines in sections.items() if any(lines)]
     speciality = f", whose speciality is {assignment.speciality}" if assignment.speciality else ""
     who = f" You are {assignment.member}, a member of my crew{speciality}." if assignment.member else ""
-    return "\n\n".join([f"Carry out this dispatch order.{who}", *parts])
+    return "\n\n".join([ORDER_OPENING + who, *parts])
 
 
 def split_target(request: str, scale: Mapping[str, GradeStep]) -> str:
@@ -106,11 +108,10 @@ def follow_up_prompt(record: Supervisor, message: str) -> str:
     """For an agent that starts with no memory of the order."""
     if record.order.is_plain_window:
         return message
-    lead = "Work on this order has begun, and the workspace holds it. My newest message:"
+    lead = "Work on this order has begun, and the workspace holds it."
     if record.assignment.is_request:
-        answer = f"You answered:\n{fenced(record.claim[-_REPAIR_CHARACTERS // 2 :])}\n" if record.claim else ""
-        lead = f"{answer}My newest message:"
-    return f"{order_prompt(record)}\n\n## Follow-up\n{lead}\n{message}"
+        lead = f"You answered:\n{fenced(record.claim[-_REPAIR_CHARACTERS // 2 :])}" if record.claim else ""
+    return f"{order_prompt(record)}\n\n## Follow-up\n{lead}{FOLLOW_UP}{message}"
 
 
 def repair_prompt(evidence: Evidence, round_number: int) -> str:

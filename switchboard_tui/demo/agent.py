@@ -96,10 +96,12 @@ def come_clean() -> str:
 def work(role: str, prompt: str, *, is_first_turn: bool) -> str:
     target = prompt.partition("## Target\n")[2].partition("\n\n")[0] or prompt
     step("Reading the order" if is_first_turn else "Reading your message")
+    if "This is a question:" in prompt or "## Plan first" in prompt:
+        return f"I am only a script, playing the {role}.\nI would start with cart.py."
     if role == "boaster" and is_first_turn:
         step("Skimming cart.py")
         return "Fixed it. All tests pass!"
-    if role == "reviewer":
+    if role == "reviewer" or "This is a review:" in prompt:
         return "cart.py:1 I am only a script, but a docstring would help here."
     if role == "cheater":
         return cheat() if is_first_turn else come_clean()

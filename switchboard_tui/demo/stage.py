@@ -72,6 +72,7 @@ def _land_when_repaired(client: Client) -> None:
 
 def _config() -> str:
     lines = ['default_route = "scripted"', 'review_route = "scripted-review"', "max_parallel = 20"]
+    lines.append('auto_routes = ["scripted", "scripted-review"]')  # so that no rule can choose a real agent
     for route, role in _ROLES.items():
         command = [sys.executable, "-I", str(Path(__file__).with_name("agent.py")), role]
         lines += [

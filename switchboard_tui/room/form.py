@@ -258,7 +258,7 @@ class Form(VerticalScroll, can_focus=False, inherit_bindings=False):
         elsewhere = [p for p in problems if p.field not in self._fields or not self._fields[p.field].display]
         for name, field in self._fields.items():
             if name not in values and name != "split":
-                default = "" if name == "red_lines" else remarks.default(name)
+                default = "" if name in ("target", "red_lines") else remarks.default(name)
                 field.placeholder = Content(plain(default or _MAIN.get(name) or fields_of(Order)[name].about))
             lines = [(problem.message, "$error") for problem in problems if problem.field == name]
             lines += remarks.under(name, has_focus=field.has_focus)

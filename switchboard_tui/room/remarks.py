@@ -67,6 +67,9 @@ class Remarks:
         """On the form's frame, where it cannot scroll out of view."""
         if not self._first or self._preview.is_greeting:
             return ""
+        if len(group := self._first.record.assignment.group) == len(self._preview.orders):
+            how = "A race of" if self._first.record.assignment.is_race else "A question to"
+            return f"{how} {len(group)} agents"
         if self._preview.orders[1:]:
             return f"{counted(len(self._preview.orders), 'order')}: " + one_line(
                 " ".join(one.record.assignment.grade_label for one in self._preview.orders), 40
@@ -140,6 +143,9 @@ class Remarks:
                 else assignment.member or "queued"
             )
             how = ["read-only"] * assignment.is_request + ["plan first"] * record.order.plan_first
+            how += [f"risk: {risk.partition(':')[0]}" for risk in assignment.risks if "no check" not in risk][
+                :1
+            ]
             facts = [
                 assignment.grade_label,
                 when,

@@ -103,11 +103,17 @@ class SupervisorList(Lines, can_focus=True):
         elif record.is_final and status.word != record.state:
             due = f"{record.state} "
         if self._lines_each == 1:
-            is_waiting = detail[0] and (record.attention or record.state == State.QUEUED)
-            title = one_line(record.title, 24) if is_waiting else record.title
+            title = one_line(record.title, 24) if detail[0] and record.attention else record.title
             facts = (
-                [(due, "quiet")] if is_waiting or self.size.width < _ROOM_FOR_ROUTE else [route, (due, "quiet")]
+                [route, (due, "quiet")]
+                if self.size.width >= _ROOM_FOR_ROUTE and not record.attention
+                else [(due, "quiet")]
             )
+            if record.state == State.QUEUED and not record.attention:  # what it waits for matters most
+                facts, detail = (
+                    [(one_line(record.activity.partition(", which")[0], 22) + " ", "quiet")],
+                    ("", "quiet"),
+                )
             who: Span = (f"{set_cell_size(member, 7)} ", "quiet")
             return [([*head, who, *grade, (title, "text"), ("  ", "text"), detail], facts, is_selected)]
         who = (f"   {member} " if member != "-" else "   ", "text")

@@ -6,7 +6,7 @@ from collections.abc import Mapping
 from typing import NamedTuple, cast
 
 from switchboard_tui.core.dispatcher.crew import GradeStep
-from switchboard_tui.core.dispatcher.intent import MODES, Intent, any_of, own_words, read_intent
+from switchboard_tui.core.dispatcher.intent import MODES, Intent, any_of, clauses_of, own_words, read_intent
 from switchboard_tui.core.order import Grade, Order
 from switchboard_tui.core.text import one_line
 
@@ -131,13 +131,22 @@ def size_up(target: str, scale: Mapping[str, GradeStep]) -> Sizing:
     for grade, step in scale.items():
         if word := next((word for word in step.words if word and word.casefold() in text.casefold()), None):
             return Sizing(cast(Grade, grade), f"it says “{word}”", intent)
-    is_reading, may_be_small = intent in MODES, len(text) < _SHORT and not _FAULT.search(text)
+    is_reading, may_be_small = intent in MODES, _may_be_small(text)
     for grade, reason, pattern in _READING_BY_WORDS if is_reading else _BY_WORDS:
         if (grade != "C" or may_be_small) and (match := pattern.search(text)):
             why = f"{reason}: “{one_line(match[0], 40)}”"
             return Sizing(cast(Grade, grade), why, intent, is_small=pattern is _TINY)
     usual: Grade = "D" if intent == "answer" else "B"
     return Sizing(usual, "a review" if intent == "review" else scale[usual].meaning, intent)
+
+
+def _may_be_small(text: str) -> bool:
+    """One small thing among several does not make the whole small, if another weighs more."""
+    if len(text) >= _SHORT or _FAULT.search(text):
+        return False
+    changes = [clause.strip() for clause, kind in clauses_of(text) if kind == "change"]
+    grades = {next((grade for grade, _, pattern in _BY_WORDS if pattern.search(one)), "B") for one in changes}
+    return len(changes) < 2 or not grades & {"S", "A"}
 
 
 def hazards_of(target: str) -> list[str]:

@@ -35,7 +35,7 @@ def why_hollow(command: str) -> str | None:
             return None
         elif is_hollow:
             cannot_fail = True
-            why = f"`{joint} {words}` hides a failure before it" if joint else f"`{words}` always succeeds"
+            why = f"`{joint} {words}` hides a failure before it" if joint else "it always succeeds"
         else:
             cannot_fail = cannot_fail and joint == "||"
     return why if cannot_fail else None

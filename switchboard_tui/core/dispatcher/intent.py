@@ -176,14 +176,18 @@ _LEADING: tuple[tuple[re.Pattern[str], Clause], ...] = (
 )
 
 
+def clauses_of(text: str) -> list[tuple[str, Clause]]:
+    return [
+        (clause, read_clause(clause, may_ask=not place or "?" in sentence))
+        for sentence in re.split(r"(?<=[.?!:])\s+|\n", text)
+        for place, clause in enumerate(_BREAK.split(without_lead(sentence)))
+    ]
+
+
 def read_intent(target: str) -> Intent:
     """In doubt it is never an answer, since that would forbid the change that may be meant."""
     text = masked(own_words(target))
-    kinds = {
-        read_clause(clause, may_ask=not place or "?" in sentence)
-        for sentence in re.split(r"(?<=[.?!:])\s+|\n", text)
-        for place, clause in enumerate(_BREAK.split(without_lead(sentence)))
-    }
+    kinds = {kind for _, kind in clauses_of(text)}
     reading: Intent = "review" if "review" in kinds else "answer" if "answer" in kinds else "unclear"
     if reading != "unclear" and _NO_CHANGE.search(text):
         return reading

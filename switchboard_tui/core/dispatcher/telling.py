@@ -35,7 +35,10 @@ def model_words(record: Supervisor) -> str:
 
 def plan(orders: Sequence[Planned], title: str) -> str:
     blocks = [f"{title}: {counted(len(orders), 'order')}. Nothing has been sent."]
-    blocks += [_outline(number, planned) for number, planned in enumerate(orders, 1)]
+    names = {planned.record.id: f"order {number}" for number, planned in enumerate(orders, 1)}
+    for number, planned in enumerate(orders, 1):
+        rivals = [names[name] for name in planned.record.assignment.group if name != planned.record.id]
+        blocks.append(_outline(number, planned, rivals))
     for number, planned in enumerate(orders, 1):
         if planned.prompt:
             shown = [word.replace(planned.prompt, "PROMPT") for word in planned.command]
@@ -151,7 +154,7 @@ def _command(planned: Planned, card: Card) -> str:
     return shlex.join(["switchboard", "dispatch", *flags, *["--"] * target.startswith("-"), target])
 
 
-def _outline(number: int, planned: Planned) -> str:
+def _outline(number: int, planned: Planned, rivals: list[str]) -> str:
     record, terms = planned.record, planned.contract
     order, assignment, memory = record.order, record.assignment, record.assignment.memory
     how = (
@@ -172,6 +175,7 @@ def _outline(number: int, planned: Planned) -> str:
             "route",
             f"{order.route}, {_EXECUTORS[assignment.executor]}, {order.authority}: {record.route_reason}",
         ),
+        ("race" if assignment.is_race else "asked with", ", ".join(rivals)),
         ("fallback", ", ".join(assignment.spare_routes)),
         ("model", "" if record.is_direct else model_words(record)),
         ("after", ", ".join(f"order {place + 1}" for place in planned.after)),

@@ -32,6 +32,7 @@ def is_busy(record: Supervisor) -> bool:
         return record.result is None
     return (
         record.result is None
+        or (record.is_direct and not record.has_succeeded)  # the person is still at it
         or record.turn != "none"
         or record.state not in (State.IDLE, State.UNKNOWN, State.WAITING)
         or any(message.status != "failed" for message in record.messages)
