@@ -144,6 +144,10 @@ def test_edited_parts_keep_their_links_when_a_line_is_deleted():
         Part("a"), Part("c\nmore", (0,), {"grade": "A"}), Part("d", (1,)),
     ]  # fmt: skip
     assert read_parts("1. Fix items[0] and [x]") == [Part("Fix items[0] and [x]")]
+    for line in ("b [after 1] VERIFY: [ -e x ]", "b [after 1].", "b\n  more [after: 1]"):
+        assert read_parts(f"1. a\n2. {line}")[1].after == (0,)
+    with pytest.raises(BadInput, match=r"aftr is no tag\. Did you mean after"):
+        read_parts("1. a\n2. b [aftr 1]")
     with pytest.raises(BadInput, match="after 2: no part has that number"):
         read_parts("1. a\n3. c [after 2]")
 
@@ -210,3 +214,22 @@ def test_only_what_four_in_five_say_is_folded():
     ] == ["Do not use Redis."]
     assert compare({"a": "A is faster than B", "b": "B is faster than A"}).agreed == []
     assert compare({"a": "Plan A wins", "b": "Plan wins"}).agreed == []
+
+
+@pytest.mark.parametrize(
+    "form",
+    [
+        "{0}:\n- Good.\n{1}:\n- Bad.",
+        "## {0}\nGood.\n## {1}\nBad.",
+        "Use {0}. It is quick.",
+        "Costs {2}5",
+        "- {0} it is\n  - Good.",
+    ],
+)
+def test_the_same_words_about_different_things_are_no_agreement(form):
+    assert (
+        compare(
+            {"a": form.format("Redis", "Memcached", "$"), "b": form.format("Memcached", "Redis", "€")}
+        ).agreed
+        == []
+    )

@@ -56,7 +56,7 @@ def test_a_split_goes_through_a_file_or_at_once(world):
         "-f",
         world.root / "orders.toml",
         "--accept",
-        "VERIFY: test -e NOTES.md -o -e README.md",
+        "VERIFY: test -e NOTES.md",
         "--wait",
     )
     assert (first["target"], second["after"], second["order"]["deliverables"]) == (
@@ -136,7 +136,7 @@ def test_the_form_grades_as_one_types_and_the_split_is_edited_before_it_goes(wor
     room.expect("2. look up Redis caching", "2. D · bravo · fake · small · read-only")
     room.send(" [after 7]", ctrl("s"))
     room.expect("no part has that number")
-    room.send("\x7f\x7f2; grade B]", ctrl("p"))
+    room.send("\x7f\x7f2; grade B]", ctrl("g"), ctrl("g"), ctrl("p"))
     room.expect("3 orders. Nothing has been sent", "after       order 2")
     room.send(ESCAPE)
     room.expect("3. B · after 2", absent=["Nothing has been sent"])
@@ -156,6 +156,8 @@ def test_one_key_asks_a_cheap_read_only_agent_for_a_split(world):
     room.expect("asking a cheap agent")
     world.release("go")
     room.expect("2. Build the till [after 1; grade C]", "1. A · alpha")
+    room.send(ctrl("z"))
+    room.expect("Grade B", absent=["1. A · alpha"])
     ((model, prompt),) = world.heard()
     assert (
         model == "small"

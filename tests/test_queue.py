@@ -198,9 +198,72 @@ def test_orders_in_one_checkout_take_turns_and_keep_their_own_diffs(world):
 
     third = world.finish(**order("three c"))
     fourth = world.dispatch(**order("four d", "test -s c", workspace="in-place", after=[third.id]))
-    assert "after s3 has landed" in fourth.activity
+    assert "land s3 first" in fourth.attention.summary
     world.call(m.Land(third.id))
-    assert outcome(world, fourth).verdict == "PASS" and os.path.exists(world.project / "d")
+    assert world.wait(fourth, "verdict").data["verdict"] == "PASS" and os.path.exists(world.project / "d")
+
+
+def test_an_order_stands_on_an_overlapping_one_that_passed_while_it_waited_for_something_else(world):
+    world.agent(WRITER)
+    shared = {"deliverables": ["c"]}
+    _, second, third = world.dispatch_all(
+        orders=[order("gated a"), order("two c", **shared), order("three c", after=[1], **shared)]
+    )
+    world.wait(second, "closed")
+    world.release("gated")
+    assert outcome(world, third).assignment.stands_on == ("s1", "s2")
+    assert world.finish(**order("four c", **shared)).assignment.stands_on == (), "sent after they had passed"
+
+
+def test_shared_lines_add_to_an_orders_own_and_spare_a_question(world):
+    world.agent("pass")
+    orders = [order("one a", deliverables=["a"]), {"target": "Which port is it?"}]
+    work, question = world.dispatch_all(orders=orders, acceptance=["VERIFY: make"], deliverables=["must"])
+    assert (work.order.checks, work.order.deliverables) == (["make", "test -s a"], ("must", "a"))
+    assert question.assignment.is_request and question.order.checks == []
+
+
+def test_whichever_try_gets_through_releases_the_successor(world):
+    world.configure(auto_repair=False)
+    for name in ("one", "two", "three"):
+        world.agent('write("done" if "Try harder" in sys.argv[1] else "other")', name=name)
+    racing = {
+        "target": "Do the work",
+        "route": "one, two",
+        "acceptance": ["VERIFY: test -e done"],
+        "baseline": False,
+    }
+    first, second, last = world.dispatch_all(orders=[racing, {"target": "Go on", "after": [1]}])
+    outcome(world, last)
+    again = outcome(world, world.call(m.Resend(first.id)))
+    assert (
+        again.order.route == "three"
+        and world.until(first, lambda now: now.is_final).detail == "sent again as s4"
+    )
+    world.call(m.Send(second.id, "Try harder"))
+    assert world.wait(again, "stopped").summary.startswith("s2 won")
+    assert "on top of s2" in world.wait(last, "workspace_ready").summary
+
+    failed, held = world.dispatch_all(orders=[racing | {"route": "one"}, {"target": "Go on", "after": [1]}])
+    assert outcome(world, held).assignment.is_held
+    world.call(m.Land(failed.id, without_pass=True))
+    world.wait(held, "started")
+
+
+def test_work_lands_only_where_its_foundation_is(world):
+    world.agent(WRITER)
+    world.git("checkout", "-qb", "feature")
+    first = world.finish(**order("one a"))
+    world.git("checkout", "-q", "main")
+    second = world.finish(**order("two b", workspace="in-place"))
+    third = world.finish(**order("three c", after=[first.id, second.id]))
+    world.call(m.Land(first.id))
+    said = world.run("land", third.id).stderr
+    assert "Bring s1 into main first" in said and "Commit the changes of s2 first" in said
+    world.commit({"b": "two\n"})
+    world.call(m.Dismiss(first.id))
+    world.call(m.Land(third.id))
+    assert world.git("ls-files").split() == ["README.md", "b", "c"]
 
 
 @given(st.data())

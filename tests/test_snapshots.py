@@ -59,12 +59,17 @@ def fill(world):
     world.finish("修复购物车的折扣计算", acceptance=["VERIFY: echo 2 failed; exit 1"], baseline=False)
     world.wait(world.dispatch("Speed up the importer"), "turn_started")
     world.wait(world.dispatch("Migrate the cart API"), "permission_requested")
+    world.dispatch("Test the importer", after=["s3"])
 
 
 SCENES = {
     "empty": ("", lambda room: "Acceptance" in _text(room)),
     "busy": ("j j j", lambda room: True),
     "form": ("n R e j e c t tab K e e p tab x", lambda room: "no agent is called" in _text(room)),
+    "split": (
+        "n F i x space i t s space c s s comma space a d d space r e f u n d s ctrl+g",
+        lambda room: "2 orders" in _text(room),
+    ),
     "inbox": ("i j", lambda room: "s4 · permission" in _text(room)),
     "terminal": ("j enter", lambda room: "All tests pass." in _text(room)),
     "report": ("d right", lambda room: "Verdict" in _text(room)),

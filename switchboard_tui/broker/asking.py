@@ -33,7 +33,7 @@ async def follow_up(job: Job, text: str) -> None:
 
 
 async def ask_for_split(broker: Broker, request: AskForSplit, environment: dict[str, str]) -> str:
-    if not (target := str(request.fields.get("target", "")).strip()):
+    if not (target := str(request.fields.get("split") or request.fields.get("target", "")).strip()):
         raise BadInput(Problem("target", "it is empty. Say what is to be done."))
     usual = broker.settings.default_route
     fields = {

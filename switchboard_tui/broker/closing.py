@@ -136,7 +136,7 @@ def write_archive(job: Job) -> None:
 
 def _archive(job: Job, ending: Ending) -> None:
     record = job.record
-    if not ending.keep_attention or record.assignment.replaced_by:
+    if not ending.keep_attention or record.successor:
         record.attention = None
     if record.saved and record.saved.error and not record.attention:
         record.attention = Attention("failure", f"the work is not saved in git. {record.saved.error}")

@@ -101,7 +101,9 @@ class Job:
     def _date_attention(self) -> None:
         """The date orders the inbox, and ties an answer to the very request that the person saw."""
         record, old = self.record, self._asked
-        standing = None if record.dismissed or record.assignment.replaced_by else record.standing_attention
+        standing = (
+            None if record.dismissed or (record.successor and record.is_final) else record.standing_attention
+        )
         if (
             record.attention is None
             or record.attention.kind in ("red_line", "plan", "quota", "landing", "findings")

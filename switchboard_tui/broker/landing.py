@@ -17,6 +17,7 @@ from switchboard_tui.core.text import listed, one_line
 from switchboard_tui.protocol.messages import Land
 from switchboard_tui.workspace.git import Git
 from switchboard_tui.workspace.merging import home_branch
+from switchboard_tui.workspace.project import uncommitted
 from switchboard_tui.workspace.pull_request import find_remote
 
 
@@ -26,14 +27,12 @@ async def land(job: Job, request: Land) -> None:
         raise Refused(f"{record.id} is landing already. `switchboard cancel {record.id}` stops that.")
     await job.rest()
     _refuse_unready(job)
-    under = [await job.broker.ledger.find(name) for name in record.assignment.stands_on or ()]
-    if first := [one.id for one in under if one.workspace.branch and not (one.landed or one.dismissed)]:
-        fix = f"Land {listed(first)} first. Once dismissed instead, only the changes of {record.id} itself would land."
-        raise Refused(f"{record.id} stands on work that has not landed. {fix}")
     record.is_landing, record.dismissed = True, False
     try:
         method = request.method or job.broker.settings.land
         onto = await asyncio.to_thread(_branch, job, request.onto, method == "pr")
+        under = [await job.broker.ledger.find(name) for name in record.assignment.stands_on or ()]
+        await asyncio.to_thread(_refuse_without_foundations, job, under, onto)
         job.save()
         await _settle_verdict(job, request, onto)
         await steering.close(job)
@@ -63,6 +62,28 @@ def _refuse_unready(job: Job) -> None:
         raise Refused(f"{record.id} is still at work. Wait for its verdict, or close it first.")
     if record.crossing:
         raise Refused(f"{record.crossing.summary}. Allow or revert that first: see `switchboard inbox`.")
+
+
+def _refuse_without_foundations(job: Job, under: list[Supervisor], onto: str) -> None:
+    """Only its own changes land, and they were made on top of these."""
+    record, project = job.record, Git(job.record.project, job.environment)
+    under = [one for one in under if not one.dismissed]
+    in_place = [one for one in under if not one.workspace.branch and one.saved]
+    loose = set(uncommitted(project, every_file=True)) if in_place else set()
+    steps = {
+        "Land {} first.": [one.id for one in under if one.workspace.branch and not one.landed],
+        f"Bring {{}} into {onto} first, which landed elsewhere.": [
+            one.id
+            for one in under
+            if one.landed and not project.is_ancestor(one.landed.commit, f"refs/heads/{onto}")
+        ],
+        "Commit the changes of {} first.": [
+            one.id for one in in_place if one.saved and loose & {*one.saved.files}
+        ],
+    }
+    if fixes := [step.replace("{}", listed(names), 1) for step, names in steps.items() if names]:
+        instead = f"Or dismiss that, and only the changes of {record.id} itself will land."
+        raise Refused(f"{record.id} stands on work that is not in {onto}. {' '.join(fixes)} {instead}")
 
 
 def _branch(job: Job, wanted: str, for_pull_request: bool) -> str:

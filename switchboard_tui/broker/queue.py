@@ -103,8 +103,6 @@ class Queue:
         member = record.order.member or next_member(
             [*self._broker.settings.members], self._busy, self._last_member
         )
-        if record.order.after:
-            job.note(f"You started it before its turn. It was waiting: {record.activity}")
         self._start(job, Turn(record, member if takes_member(record) else ""))
 
     def move(self, job: Job, to: str) -> None:
@@ -162,18 +160,21 @@ class Queue:
             job.log(
                 Kind.ASSIGNED, f"its turn has come: {who}", member=turn.member or None, route=record.order.route
             )
+        own = self._broker.settings.members.get(turn.member, Member()).agent
+        if own and assignment.open_to and own not in assignment.open_to:
+            job.note(
+                f"{turn.member}'s own agent, {own}, is not installed or may not be called, so {record.order.route} takes it."
+            )
         starting.start(job)
 
     def _show(self, job: Job, turn: Turn) -> None:
         record, assignment = job.record, job.record.assignment
-        waited_for = tuple(dict.fromkeys((*assignment.waited_for, *turn.behind)))
         attention = Attention("held", turn.wait) if turn.failed else None
-        old = (record.activity, record.attention, assignment.is_held, assignment.waited_for)
-        if old == (turn.wait, attention, turn.is_held, waited_for):
+        if (record.activity, record.attention, assignment.is_held) == (turn.wait, attention, turn.is_held):
             return
         kind = (
             Kind.HELD if turn.is_held and not assignment.is_held else None if record.activity else Kind.QUEUED
         )
         record.activity, record.attention = turn.wait, attention
-        assignment.is_held, assignment.waited_for = turn.is_held, waited_for
+        assignment.is_held = turn.is_held
         job.move(State.QUEUED, kind, turn.wait)

@@ -18,13 +18,14 @@ from switchboard_tui.workspace.git import Git
 
 async def resend(job: Job, request: Resend, environment: dict[str, str]) -> Supervisor:
     broker, old = job.broker, job.record
+    group = [await broker.ledger.find(name) for name in old.assignment.group]
     fields = old.typed_fields | {"route": request.route, "member": request.member}
     if request.member and not (request.route or old.is_direct):
         has_agent = getattr(broker.settings.members.get(request.member), "agent", "")
         fields["route"] = "" if has_agent else old.order.route
     elif not request.route:
         survey = await asyncio.to_thread(Survey, broker.home, Git(old.project, environment))
-        fields |= _elsewhere(job, survey.situation().candidates)
+        fields |= _elsewhere(job, survey.situation().candidates, group)
     if fields["route"] != old.order.route:
         fields.pop("model", None)  # it was that agent's
     if old.is_direct:
@@ -35,6 +36,10 @@ async def resend(job: Job, request: Resend, environment: dict[str, str]) -> Supe
             raise Refused(why_not)
         new.reviews, new.assignment.briefing = old.reviews, briefing_on([old]) if old.started_at else ()
         new.assignment.resent_from = (*old.assignment.resent_from, old.order.route)
+        new.assignment.first_sent_at = old.assignment.first_sent_at or old.created_at
+        for one in (*group, new) if group else ():
+            one.assignment.group = (*(other.id for other in group), new.id)
+            broker.ledger.write(one)
         old.assignment.replaced_by, old.attention = new.id, None
         old.set_aside()
         old.drop_question()
@@ -46,10 +51,10 @@ async def resend(job: Job, request: Resend, environment: dict[str, str]) -> Supe
     return new
 
 
-def _elsewhere(job: Job, candidates: list[str]) -> dict[str, str]:
+def _elsewhere(job: Job, candidates: list[str], group: list[Supervisor]) -> dict[str, str]:
     old = job.record
     used = {
-        old.order.route,
+        *(one.order.route for one in (old, *group)),
         *old.assignment.resent_from,
         *(one.partition(":")[0] for one in old.assignment.tried),
     }

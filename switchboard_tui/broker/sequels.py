@@ -16,7 +16,7 @@ _tasks: set[asyncio.Task[None]] = set()
 
 def follow(job: Job) -> None:
     record, assignment = job.record, job.record.assignment
-    if record.verdict != "PASS" or assignment.replaced_by:
+    if record.verdict != "PASS" or assignment.lost_to:
         return
     if assignment.is_race:
         _end_race(job)
@@ -24,6 +24,7 @@ def follow(job: Job) -> None:
         assignment.is_review_asked or assignment.is_request
     ):
         assignment.is_review_asked = True
+        job.note(f"A review follows. `switchboard wait {record.id} --for reviewed` waits for it.")
         _tasks.add(task := asyncio.create_task(_review(job)))
         task.add_done_callback(_tasks.discard)
 
@@ -31,8 +32,8 @@ def follow(job: Job) -> None:
 def _end_race(winner: Job) -> None:
     broker, name = winner.broker, winner.record.id
     for rival in filter(None, map(broker.ledger.records.get, winner.record.assignment.group)):
-        if rival.id != name and not rival.assignment.replaced_by:
-            rival.assignment.replaced_by, rival.attention = name, None
+        if rival.id != name and not rival.assignment.lost_to:
+            rival.assignment.lost_to, rival.attention = name, None
             job = broker.job(rival, winner.environment)
             closing.stop(job, f"{name} won the race")
             job.save()

@@ -8,8 +8,9 @@ from msgspec.structs import replace
 
 from switchboard_tui.broker import closing
 from switchboard_tui.core.dispatcher.memory import briefing_on
-from switchboard_tui.core.dispatcher.turns import is_busy, shares_checkout, standing_for
+from switchboard_tui.core.dispatcher.turns import is_busy, is_through, overlap_of, shares_checkout, standing_for
 from switchboard_tui.core.supervisor import Supervisor
+from switchboard_tui.core.text import listed
 from switchboard_tui.workspace.stacking import Layer
 
 if TYPE_CHECKING:
@@ -27,15 +28,15 @@ async def take_checkout(job: Job) -> None:
 async def gather(job: Job) -> list[Layer]:
     """The layers come oldest first. It waits until their work is saved."""
     broker, record, records = job.broker, job.record, job.broker.ledger.records
-    await broker.ledger.load_kin([*record.order.after, *record.assignment.waited_for])
-    needed = [one for name in record.order.after if _is_finished(one := standing_for(name, records))]
-    rivals = [
-        one
-        for one in map(records.__getitem__, record.assignment.waited_for)
-        if one.has_succeeded
-        and one.workspace.base_name == record.workspace.base_name
-        and not one.assignment.replaced_by
-    ]
+    await broker.ledger.load_kin(record.order.after)
+    named = [standing_for(name, records) for name in record.order.after]
+    needed = [one for one in named if one.result and not is_busy(one)]
+    if early := [one.id for one in named if not is_through(one)]:
+        without = [one.id for one in named if one not in needed]
+        lacks = f" It lacks the work of {listed(without)}." if without else ""
+        job.note(f"You started it before {listed(early)} had passed.{lacks}")
+    rivals = [one for one in records.values() if _took_turns(record, one)]
+    await broker.ledger.load_kin(one.id for one in rivals)
     results = {one.id: one.result for one in (*needed, *rivals)}
     for earlier in [broker.job(records[name], job.environment) for name in results]:
         await earlier.rest()
@@ -49,16 +50,24 @@ async def gather(job: Job) -> list[Layer]:
 
     layers: dict[str, Layer] = {}
     for one, is_needed in [*((one, True) for one in needed), *((one, False) for one in rivals)]:
-        under = [records[name] for name in one.assignment.stands_on or () if records[name].has_succeeded]
+        under = [records[name] for name in one.assignment.stands_on or () if is_through(records[name])]
         for other in [*map(replace, under), one]:
             if _has_changes(other):
                 layers.setdefault(other.id, Layer(other, is_needed))
     return [*layers.values()] if record.workspace.branch else []
 
 
-def _is_finished(record: Supervisor) -> bool:
-    """Not always with success: the person may have started its successor all the same."""
-    return record.result is not None and not is_busy(record)
+def _took_turns(record: Supervisor, other: Supervisor) -> bool:
+    """It has passed on the same paths since this order was sent. The same target is another try at the same thing."""
+    since = record.assignment.first_sent_at or record.created_at
+    return bool(
+        is_through(other)
+        and (other.ended_at or since) >= since
+        and (other.landed or not other.dismissed)
+        and other.workspace.base_name == record.workspace.base_name
+        and other.order.target != record.order.target
+        and overlap_of(record, other)
+    )
 
 
 def _has_changes(record: Supervisor) -> bool:

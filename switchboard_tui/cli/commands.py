@@ -192,7 +192,9 @@ class Commands(Command):
             text = f"Broker {status.pid}, keeper {status.keeper_pid}: {counted(status.live, 'live supervisor')}, state in {status.home}"
         else:
             status = stop_broker(self.client, stop_agents=self.arguments.agents)
-            text = "The broker has stopped."
+            text = "The broker has stopped" + (
+                ", and so has every order, at work or queued." if self.arguments.agents else "."
+            )
             if status.live:
                 text += f" {counted(status.live, 'live supervisor')} will go unwatched until the next command; --agents stops them too."
         fields = {name: getattr(status, name) for name in status.__struct_fields__}

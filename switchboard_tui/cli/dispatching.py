@@ -17,7 +17,7 @@ from switchboard_tui.config import read_toml
 from switchboard_tui.core.dispatcher import telling
 from switchboard_tui.core.errors import BadInput, Refused
 from switchboard_tui.core.lifecycle import State
-from switchboard_tui.core.order import Order
+from switchboard_tui.core.order import LISTS, Order
 from switchboard_tui.core.supervisor import Supervisor
 from switchboard_tui.protocol import messages as m
 
@@ -133,7 +133,7 @@ class Dispatching(Command):
         flags = {name: given[name] for name in Order.__struct_fields__ if given.get(name) is not None}
         for name in ("orders", "order"):
             if isinstance(tables := fields.get(name), list):
-                overridden = flags.keys() - {"red_lines", "after"}  # which add to each order's own
+                overridden = flags.keys() - LISTS  # which add to each order's own
                 fields[name] = [
                     {k: v for k, v in one.items() if k not in overridden} if isinstance(one, dict) else one
                     for one in tables
@@ -183,6 +183,8 @@ def _is_person() -> bool:
 def _have_succeeded(records: list[Supervisor]) -> bool:
     good = {record.id for record in records if record.has_succeeded and record.state != State.FAILED}
     return all(
-        record.id in good or (record.assignment.is_race and good & {*record.assignment.group})
+        record.id in good
+        or record.assignment.replaced_by in good
+        or (record.assignment.is_race and good & {*record.assignment.group})
         for record in records
     )

@@ -31,6 +31,7 @@ UNCONFIRMED_BYPASS = Problem(
     "authority", "bypass lets the agent run anything without asking. Confirm it with --confirm-bypass."
 )
 
+LISTS = frozenset({"red_lines", "acceptance", "deliverables", "allow", "lift", "after"})
 _LIST_FLAGS = {"red_lines": "--red-line", "acceptance": "--accept", "deliverables": "--deliverable"}
 _CHECK_LINE = re.compile(r"(?:[-*•]\s+)?(?:verify|验收命令|验收)\s*[:：]\s*(.*)", re.IGNORECASE | re.DOTALL)
 # 验收： also heads ordinary Chinese prose. A first word in Chinese names no program, unless it is a path.

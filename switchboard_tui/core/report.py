@@ -224,7 +224,7 @@ def _next_step(record: Supervisor) -> str:
     evidence = result.evidence if result else None
     if record.landed and record.is_landed:
         return "See the pull request." if record.landed.url else "`switchboard clean` removes its workspace."
-    if successor := record.assignment.replaced_by:
+    if (successor := record.successor) and record.verdict != "PASS":
         return f"See {successor}, which has taken its place."
     if record.is_answered:
         compare = f", or see all the answers with {command('compare')}" if record.assignment.group else ""

@@ -169,6 +169,11 @@ class Supervisor(Struct, kw_only=True):
         return (self.verdict == "PASS" or self.is_answered) and not self.crossing
 
     @property
+    def successor(self) -> str:
+        """The order that has taken its place."""
+        return self.assignment.lost_to or self.assignment.replaced_by
+
+    @property
     def is_direct(self) -> bool:
         return self.assignment.executor == "direct"
 
@@ -214,8 +219,7 @@ class Supervisor(Struct, kw_only=True):
     @property
     def is_to_land(self) -> bool:
         has_work = self.workspace.branch and self.saved and self.saved.files
-        has_lost_race = self.assignment.is_race and self.assignment.replaced_by
-        return bool(self.verdict == "PASS" and has_work and not (self.is_landed or has_lost_race))
+        return bool(self.verdict == "PASS" and has_work and not (self.is_landed or self.assignment.lost_to))
 
     @property
     def overlap_warnings(self) -> list[str]:
@@ -308,8 +312,10 @@ class Supervisor(Struct, kw_only=True):
             return "the files have changed since its verdict"
         if self.landed and self.is_landed and not self.activity:
             return self.landed.summary
-        if (successor := self.assignment.replaced_by) and self.is_final and not self.activity:
-            return f"{successor} won the race" if self.assignment.is_race else f"sent again as {successor}"
+        if self.assignment.lost_to and self.is_final and not self.activity:
+            return f"{self.assignment.lost_to} won the race"
+        if self.successor and self.is_final and not (self.activity or self.has_succeeded):
+            return f"sent again as {self.successor}"
         lead = self.activity or (self.result.reason if self.result else "")
         return "; ".join(filter(None, [lead, *self.overlap_warnings[:1]]))
 
@@ -331,7 +337,7 @@ class Supervisor(Struct, kw_only=True):
             "after": self.order.after,
             "answer": self.claim if self.is_answered else None,
             "continues": self.assignment.memory.continues or None,
-            "replaced_by": self.assignment.replaced_by or None,
+            "replaced_by": self.successor or None,
             **{name: getattr(self.assignment, name) for name in ("risks", "acknowledgement", "group", "tried")},
             "workspace": self.workspace.path,
             "branch": self.workspace.branch,

@@ -20,6 +20,7 @@ _NARROWEST_COLUMN = 24
 
 def side_by_side(records: Sequence[Supervisor], width: int, follow_up: str) -> str:
     """`follow_up` names the key or the command that sends the differences back."""
+    records = [record for record in records if record.is_answered or not record.successor]
     comparison = compare_records(records)
     answered, lines = len(comparison.differences), []
     if comparison.agreed:

@@ -117,7 +117,11 @@ class Form(VerticalScroll, can_focus=False, inherit_bindings=False):
         if self.has_focus_within and not parts:
             self._focus("target")
         self.query(".split").set(display=bool(parts))
-        self._set("split", parts)
+        field = self._fields["split"]
+        field.history.checkpoint()
+        field.replace(parts, (0, 0), field.document.end, maintain_selection_offset=False)  # which can be undone
+        field.history.checkpoint()
+        self.ask_broker()
         if self.has_focus_within and parts:
             self._focus("split")
 

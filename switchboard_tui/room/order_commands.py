@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Mapping
 from functools import partial
 from typing import Any
 
@@ -29,6 +30,8 @@ _BYPASS_QUESTION = "Bypass: the agent runs anything without asking, and only the
 
 
 class OrderCommands(ResultCommands):
+    _unsplit: Mapping[str | None, str] = {}  # the last split that was put away, by its target, with its edits
+
     async def new(self) -> None:
         self._room.screen.remove_class("-detail")
         self._room.show_inbox(wanted=False)
@@ -90,9 +93,11 @@ class OrderCommands(ResultCommands):
 
     async def split(self) -> None:
         form = await self._room.form()
-        if "split" in form.values:
+        values = form.values
+        if "split" in values:
+            self._unsplit = {values.get("target"): values["split"]}
             form.set_split("")
-        elif parts := (await form.look()).split:
+        elif parts := self._unsplit.get(values.get("target")) or (await form.look()).split:
             form.set_split(parts)
         else:
             raise Refused(

@@ -161,7 +161,7 @@ class Remarks:
             )
         rest = len(self._preview.orders) - _MOST_PARTS
         lines += [(f"and {rest} more. {self._key('plan')} shows all.", "$quiet")] * (rest > 0)
-        tips = f"End a line with [after 1; grade A; member echo]. {self._key('split')} unsplits; {self._key('ask_for_split')} asks an agent."
+        tips = f"End a line with [after 1; grade A; member {[*self._preview.settings.members][-1]}]. {self._key('split')} unsplits; {self._key('ask_for_split')} asks an agent."
         return lines + [(tips, "$quiet")] * has_focus
 
     def _assessment(self, planned: Planned) -> list[Line]:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from rich.cells import chop_cells, set_cell_size
+from rich.cells import cell_len, chop_cells, set_cell_size
 from textual import events
 from textual.geometry import Region
 from textual.strip import Strip
@@ -24,7 +24,7 @@ class SupervisorList(Lines, can_focus=True):
         super().__init__()
         self._lines: list[_Line] = []
         self._first = 0
-        self._lines_each = 1
+        self._lines_each = self._member_width = 1
 
     def on_mount(self) -> None:
         self.border_title = "Supervisors"
@@ -72,9 +72,9 @@ class SupervisorList(Lines, can_focus=True):
         if len(board.rows) > fitting:
             subtitle.append(f"{place + 1} of {len(board.rows)}")
         self.room.set_subtitle(self, " · ".join(subtitle))
-        return [
-            line for record in board.rows[self._first : self._first + fitting] for line in self._row(record)
-        ] + notice
+        shown = board.rows[self._first : self._first + fitting]
+        self._member_width = min(12, max([7, *(cell_len(record.assignment.member) for record in shown)]))
+        return [line for record in shown for line in self._row(record)] + notice
 
     def _row(self, record: Supervisor) -> list[_Line]:
         status, is_selected = status_of(record), record.id == self.room.board.selected_id
@@ -114,7 +114,7 @@ class SupervisorList(Lines, can_focus=True):
                     [(one_line(record.activity.partition(", which")[0], 22) + " ", "quiet")],
                     ("", "quiet"),
                 )
-            who: Span = (f"{set_cell_size(member, 7)} ", "quiet")
+            who: Span = (f"{set_cell_size(member, self._member_width)} ", "quiet")
             return [([*head, who, *grade, (title, "text"), ("  ", "text"), detail], facts, is_selected)]
         who = (f"   {member} " if member != "-" else "   ", "text")
         return [

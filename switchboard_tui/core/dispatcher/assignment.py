@@ -47,12 +47,13 @@ class Assignment(Struct, kw_only=True, omit_defaults=True):
     place: float = 0  # in the queue
     is_held: bool = False  # by a predecessor that failed, or by one that is held
     lacks_environment: bool = False  # the machine restarted while it was queued
-    waited_for: tuple[str, ...] = ()  # the orders with which it took turns
     stands_on: tuple[str, ...] | None = None  # the orders whose work its base holds, oldest first
     briefing: tuple[str, ...] = ()  # what it is told of other orders
 
     group: tuple[str, ...] = ()  # the same order on several agents, this one included
-    replaced_by: str = ""  # the order that won its race, or that it was sent again as
+    lost_to: str = ""  # the order that won its race
+    replaced_by: str = ""  # the order that it was sent again as
+    first_sent_at: float | None = None  # of the order that it replaces
     resent_from: tuple[str, ...] = ()  # the routes of the orders that it replaces
     is_review_asked: bool = False
 

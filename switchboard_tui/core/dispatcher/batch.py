@@ -12,12 +12,12 @@ from switchboard_tui.core.dispatcher.intent import MODES, read_intent
 from switchboard_tui.core.dispatcher.parts import Part, read_parts
 from switchboard_tui.core.dispatcher.splitting import split_request
 from switchboard_tui.core.errors import BadInput, Problem
-from switchboard_tui.core.order import MAX_ORDER_BYTES, names_in, without_checks
+from switchboard_tui.core.order import LISTS, MAX_ORDER_BYTES, names_in, without_checks
 from switchboard_tui.core.text import one_line, plain
 
 MOST_ORDERS = 200
 Fields = dict[str, Any]
-_ONLY_FOR_CHANGES = ("acceptance", "plan_first", "authority", "pattern", "chain")
+_ONLY_FOR_CHANGES = ("deliverables", "acceptance", "plan_first", "authority", "pattern", "chain")
 
 
 class Entry(Struct):
@@ -29,7 +29,7 @@ def entries_of(request: Mapping[str, Any], *, split: bool) -> list[Entry]:
     """A request holds the fields of one order, which its `orders` or the parts in its `split` then share."""
     shared = dict(request)
     tables, edited = shared.pop("orders", None) or shared.pop("order", None), shared.pop("split", "")
-    target = shared.get("target")
+    target, _ = shared.get("target"), shared.pop("name", None)
     if tables is not None:
         if split:
             raise BadInput(Problem("--split", "the file holds several orders already. Leave the flag out."))
@@ -39,7 +39,6 @@ def entries_of(request: Mapping[str, Any], *, split: bool) -> list[Entry]:
     elif split and isinstance(target, str) and len(target) <= MAX_ORDER_BYTES:
         entries = _from_parts(split_request(plain(target)), shared)
     else:
-        shared.pop("name", None)
         entries = [Entry(shared)]
     refuse_too_many(len(entries))
     try:
@@ -75,9 +74,10 @@ def _from_tables(tables: Any, shared: Fields) -> list[Entry]:
             raise BadInput(Problem(f"order {place + 1}: name", cause))
     entries = []
     for table in tables:
-        fields = {name: value for name, value in (shared | table).items() if name != "name"}
-        if "red_lines" in shared and "red_lines" in table:  # one order's own must never drop the shared ones
-            fields["red_lines"] = [*_lines(shared["red_lines"]), *_lines(table["red_lines"])]
+        common = _shared_with(str(table.get("target", "")), table, shared)
+        fields = {name: value for name, value in (common | table).items() if name != "name"}
+        for name in LISTS & common.keys() & table.keys():  # its own lines never drop the shared ones
+            fields[name] = [*_lines(common[name]), *_lines(table[name])]
         names = [name.casefold() for name in names_in(table.get("after", ()))]
         fields["after"] = [*names_in(shared.get("after", ())), *(name for name in names if name not in places)]
         entries.append(Entry(fields, tuple(places[name] for name in names if name in places)))
@@ -88,16 +88,17 @@ def _from_parts(parts: list[Part], shared: Fields) -> list[Entry]:
     refuse_too_many(len(parts))
     if len(parts) == 1:
         return [Entry(shared | parts[0].fields | {"target": parts[0].text}, parts[0].after)]
-    for_questions = {name: value for name, value in shared.items() if name not in _ONLY_FOR_CHANGES}
-    entries, last_change = [], -1
-    for place, part in enumerate(parts):
-        mode = part.fields.get("mode") or (
-            not without_checks(part.text)[1] and MODES.get(read_intent(part.text))
+    entries = [
+        Entry(
+            _shared_with(part.text, part.fields, shared)
+            | part.fields
+            | {"target": part.text, "deliverables": []},
+            part.after,
         )
-        is_question = mode in MODES.values()
-        fields = for_questions | {"mode": mode} if is_question else shared
-        entries.append(Entry(fields | part.fields | {"target": part.text, "deliverables": []}, part.after))
-        last_change = last_change if is_question else place
+        for part in parts
+    ]
+    changing = [place for place, entry in enumerate(entries) if entry.fields.get("mode") not in MODES.values()]
+    last_change = max(changing, default=-1)
     for path in _lines(shared.get("deliverables", [])):  # each is owed by one part: the one that names it
         stem = str(path).rstrip("/").rpartition("/")[2].partition(".")[0].casefold()
         owner = next(
@@ -105,6 +106,15 @@ def _from_parts(parts: list[Part], shared: Fields) -> list[Entry]:
         )
         entries[owner].fields["deliverables"].append(path)
     return entries
+
+
+def _shared_with(target: str, own: Mapping[str, Any], shared: Fields) -> Fields:
+    """What is shared is meant for the orders that change something, so a question among them stays a question."""
+    speaks_of_change = without_checks(target)[1] or own.keys() & {"acceptance", "deliverables", "authority"}
+    mode = own.get("mode") or (not speaks_of_change and MODES.get(read_intent(target)))
+    if mode not in MODES.values():
+        return shared
+    return {name: value for name, value in shared.items() if name not in _ONLY_FOR_CHANGES} | {"mode": mode}
 
 
 def _lines(value: Any) -> list[Any]:

@@ -8,12 +8,17 @@ from collections.abc import Iterable, Mapping, Sequence
 from msgspec import Struct
 
 from switchboard_tui.core.supervisor import Supervisor
+from switchboard_tui.core.text import one_line
 
 AGREEMENT = 0.8
 _MOST_POINTS = 150  # of each answer are compared; the rest stay open
 _BULLET = re.compile(r"^\s*(?:[-*+•●>]\s+|#+\s+|\d+(?:[.)]\s+|[、）]))+")
 _SENTENCE_END = re.compile(r"(?<=[。！？])|(?<=[a-z\d)`]{2}[.!?])\s+(?=[A-Z])")
-_WORD = re.compile(r"[\u4e00-\u9fff]|[^\W\u4e00-\u9fff]+(?:['.][^\W\u4e00-\u9fff]+)*|[-+<>=!%≤≥]=?(?<![\w ]!)")
+_HEADING = re.compile(r"#.*|.*[:：]\**|(?:\d+\. )?\*\*[^*]*[^*.。]\*\*")
+_REFERS_BACK = re.compile(
+    r"(?:it|its|this|that|they|these|but|however|unless|otherwise)\b|它|这|但|不过|否则", re.IGNORECASE
+)
+_WORD = re.compile(r"[A-Za-z\d]+(?:['.,][A-Za-z\d]+)*|!=|[^\s.,;:!`*\"“”。，；：！]")
 _FILLER = re.compile(
     r"a|an|the|i|we|you|would|should|please|that|think|recommend|suggest|definitely|clearly|also|[的了我们你应该建议]"
 )
@@ -61,16 +66,30 @@ def _quoted(head: str, points: Sequence[str]) -> str:
 
 
 def _points(answer: str) -> list[str]:
-    points = []
+    """Each with what it stands under, or refers back to: "Recommended" means nothing by itself."""
+    points: list[str] = []
+    heading, parents = "", list[tuple[int, str]]()
     for place, block in enumerate(_FENCED.split(answer)):
-        lines = (_BULLET.sub("", line).replace("**", "") for line in block.splitlines())
-        points += [block] if place % 2 else [one for line in lines for one in _SENTENCE_END.split(line)]
-    return [point.strip() for point in points if re.search(r"\w", point)]
+        for line in [block] if place % 2 else filter(str.strip, block.splitlines()):
+            text = line.strip() if place % 2 else _BULLET.sub("", line).replace("**", "").strip()
+            depth = len(line) - len(line.lstrip())
+            parents = [parent for parent in parents if parent[0] < depth]
+            if not (depth or place % 2) and _HEADING.fullmatch(line.strip()):
+                heading = text.rstrip(":：")
+                continue
+            context = "".join(f"{name} › " for name in (heading, *(name for _, name in parents)) if name)
+            parents.append((depth, one_line(text, 80).rstrip(":：")))
+            for sentence in [text] if place % 2 else filter(str.strip, _SENTENCE_END.split(text)):
+                if points and _REFERS_BACK.match(sentence):
+                    points[-1] += f" {sentence}"
+                elif re.search(r"\w", sentence):
+                    points.append(context + sentence)
+    return points or [heading] * bool(heading)
 
 
 def _gist(point: str) -> tuple[str, ...]:
     """Any other word, a number or the order of two may turn the meaning round, so all of those count."""
-    if point.startswith("```"):
+    if "```" in point:
         return (point,)
     words = _WORD.findall(point.replace("’", "'"))
     return tuple(word.casefold() for word in words if word == "A" or not _FILLER.fullmatch(word.casefold()))

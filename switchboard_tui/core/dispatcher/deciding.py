@@ -157,10 +157,15 @@ def _decide(
         is_auto=way.is_auto,
         spare_routes=way.spare,
     )
+    offering = [name for name, profile in situation.known.items() if order.model in profile.models.values()]
+    if offering and order.route not in offering:
+        warnings.append(
+            Problem("model", f"{order.model} is a model of {offering[0]}, and goes to {order.route} as it is.")
+        )
     contract, greets = lint(order, situation.project_checks), is_greeting(order.target)
     problems += [Problem("route_reason", way.refusal)] if way.refusal else []
     if greets:
-        problems = [Problem("target", f"{settings.voice.title}: {settings.voice.greeting}")]
+        problems = [Problem("", f"{settings.voice.title}: {settings.voice.greeting}")]
     elif order.strict_goal and contract.grade == "needs_work":
         problems.append(Problem("strict_goal", " ".join(contract.warnings)))
     if order.member and order.member not in settings.members:

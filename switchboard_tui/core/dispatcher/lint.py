@@ -97,7 +97,7 @@ def _probes(text: str) -> list[str]:
     questions = [one_line(one, 80) for one in re.findall(r"[^?？.。\n]+[?？]", text)]
     topics = [
         one_line(one, 80)
-        for one in re.split(r",\s*(?:and )?|[、;；]| and ", re.split("[:：]", text)[-1])
+        for one in re.split(r",\s*(?:and )?|[、;；]| and ", re.split(r"[:：]| about ", text)[-1])
         if one.strip()
     ]
     if len(questions) > 2:

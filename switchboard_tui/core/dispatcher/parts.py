@@ -8,16 +8,23 @@ from __future__ import annotations
 
 import re
 from collections.abc import Sequence
+from difflib import get_close_matches
+from functools import partial
 
 from msgspec import Struct
 
 from switchboard_tui.core.errors import BadInput, Problem
 from switchboard_tui.core.order import without_checks
+from switchboard_tui.core.tables import suggestion
 
 TAGS = ("after", "grade", "member", "route", "mode", "tier")
 _NUMBERED = re.compile(r"(\d{1,3})(?:[.)）．](?!\d)|、)\s*(.*)")
 _TAG = rf"(?:{'|'.join(TAGS)})\b"
-_TAGGED = re.compile(rf"[\[【]\s*({_TAG}[^\[\]【】]*)[\]】]\s*$", re.IGNORECASE)
+# At the end of a line, or before the full stop or the check that ends it.
+_BRACKETS = re.compile(
+    r"[\[【]\s*(([a-z]+)[\s:=：][^\[\]【】]{1,200})[\]】](?=[.。\s]*(?:$|[\[【]|VERIFY|验收))",
+    re.IGNORECASE | re.MULTILINE,
+)
 _NEXT_TAG = re.compile(rf"[;；]|[,，]\s*(?={_TAG})", re.IGNORECASE)
 
 
@@ -47,23 +54,29 @@ def read_parts(text: str) -> list[Part]:
             numbered = _NUMBERED.match(line.strip())
             entries.append((numbered[1], [numbered[2]]) if numbered else ("", [line.strip()]))
     numbers, parts = [number for number, _ in entries], []
-    for _, (first, *rest) in entries:
+    for _, lines in entries:
         fields: dict[str, str] = {}
-        while tagged := _TAGGED.search(first, max(0, len(first) - 300)):
-            first = first[: tagged.start()].rstrip()
-            for tag in filter(str.strip, _NEXT_TAG.split(tagged[1])):
-                name, value = [*re.split(r"[\s:=：]+", tag.strip(), maxsplit=1), ""][:2]
-                if name.lower() not in TAGS:
-                    raise BadInput(Problem("split", f"{name} is no tag. Use any of: {', '.join(TAGS)}."))
-                fields[name.lower()] = value
+        text = _BRACKETS.sub(partial(_take_tags, fields), "\n".join(lines))
         after = []
         for number in re.split(r"[\s,，、#]+|and", fields.pop("after", "")):
             if number and numbers.count(number) != 1:
                 cause = "several parts have" if number in numbers else "no part has"
                 raise BadInput(Problem("split", f"after {number}: {cause} that number. Check the numbers."))
             after += [numbers.index(number)] if number else []
-        parts.append(Part("\n".join([first, *rest]), tuple(after), fields))
+        parts.append(Part("\n".join(map(str.rstrip, text.split("\n"))), tuple(after), fields))
     return parts
+
+
+def _take_tags(fields: dict[str, str], brackets: re.Match[str]) -> str:
+    """What stays of the brackets. A misspelt tag must not pass for text, or its part would start too soon."""
+    if not get_close_matches(brackets[2].lower(), TAGS, cutoff=0.8):
+        return brackets[0]
+    for tag in filter(str.strip, _NEXT_TAG.split(brackets[1])):
+        name, value = [*re.split(r"[\s:=：]+", tag.strip(), maxsplit=1), ""][:2]
+        if name.lower() not in TAGS:
+            raise BadInput(Problem("split", f"{name} is no tag. {suggestion(name, [*TAGS])}"))
+        fields[name.lower()] = value
+    return ""
 
 
 def parts_in_answer(answer: str) -> list[Part]:

@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 
 from switchboard_tui.core.dispatcher.advice import Card
 from switchboard_tui.core.dispatcher.intent import any_of, own_words
+from switchboard_tui.core.dispatcher.lint import lint
 from switchboard_tui.core.dispatcher.routing import ALL, AUTO, Situation
 from switchboard_tui.core.order import Order, names_in
 
@@ -84,7 +85,7 @@ def fitting(order: Order) -> list[Card]:
 def with_pattern(fields: Mapping[str, Any], order: Order, situation: Situation) -> dict[str, Any]:
     """The fields as the order's pattern needs them. `order` is what they give without it."""
     routes = [name for name in names_in(fields.get("route", "")) if name != AUTO]
-    check = [f"VERIFY: {command}" for command in situation.project_checks[:1] if not order.checks]
+    check = [f"VERIFY: {command}" for command in lint(order, situation.project_checks).proposed_checks[:1]]
     changes: dict[str, Any] = {}
     match order.pattern:
         case "trust_loop":

@@ -140,6 +140,10 @@ def _command(planned: Planned, card: Card) -> str:
         "route": record.typed_route,
         "pattern": card.id,
     }
+    if card.id in ("trust_loop", "hedged_race") and not (
+        planned.contract.verify_cmd or planned.contract.proposed_checks
+    ):
+        fields["acceptance"] = (*record.order.acceptance, "VERIFY: YOUR_CHECK")
     target, flags = fields.pop("target"), []
     for name, value in fields.items():
         if isinstance(value, bool):

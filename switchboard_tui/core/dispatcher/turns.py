@@ -21,7 +21,6 @@ class Turn(NamedTuple):
     wait: str = ""  # empty when it may start
     is_held: bool = False
     failed: str = ""  # the predecessor that holds it
-    behind: tuple[str, ...] = ()  # the orders with which it takes turns
 
 
 def is_busy(record: Supervisor) -> bool:
@@ -42,16 +41,21 @@ def is_busy(record: Supervisor) -> bool:
 def has_failed(record: Supervisor) -> bool:
     """It will not succeed unless the person steps in."""
     goes_on = record.state == State.QUEUED or is_busy(record) or (record.quota and record.quota.retry_at)
-    return not (goes_on or record.has_succeeded)
+    return not (goes_on or is_through(record))
+
+
+def is_through(record: Supervisor) -> bool:
+    """Others may build on it. Landing it without a PASS says so too."""
+    return (record.has_succeeded and not record.assignment.lost_to) or record.is_landed
 
 
 def why_not_resend(record: Supervisor) -> str | None:
     is_stuck = record.attention is not None and record.attention.kind in ("stall", "quota", "delivery")
     if record.order.is_plain_window:
         return "A plain window has no order."
-    if successor := record.assignment.replaced_by:
+    if successor := record.assignment.lost_to or record.assignment.replaced_by:
         return f"{successor} has taken the place of {record.id}."
-    if record.has_succeeded or not (has_failed(record) or is_stuck or record.is_direct):
+    if is_through(record) or not (has_failed(record) or is_stuck or record.is_direct):
         return f"{record.id} has not failed. Stop it first, or rewrite its order."
     return None
 
@@ -71,13 +75,20 @@ def place_of(record: Supervisor) -> float:
 
 def standing_for(name: str, records: Records) -> Supervisor:
     """The order that now stands for this one: it may have been sent again, or have a rival in a race."""
-    record = records[name]
-    while successor := records.get(record.assignment.replaced_by):
-        record = successor
-    if record.assignment.is_race and has_failed(record):
-        rivals = (records[other] for other in record.assignment.group if other in records)
-        return next((rival for rival in rivals if not has_failed(rival)), record)
-    return record
+    line = [records[name]]
+    while successor := records.get(line[-1].assignment.replaced_by):
+        line.append(successor)
+    rivals = [
+        records[other] for other in line[0].assignment.group if other in records and line[0].assignment.is_race
+    ]
+    able = sorted((one for one in (*line, *rivals) if not has_failed(one)), key=lambda one: not is_through(one))
+    return able[0] if able else line[-1]
+
+
+def overlap_of(one: Supervisor, other: Supervisor) -> str | None:
+    """A path that both would change. Rivals in a race are meant to."""
+    is_apart = one.project != other.project or one.id == other.id or other.id in one.assignment.group
+    return None if is_apart else shared_path(other.order, one.order)
 
 
 def shares_checkout(one: Supervisor, other: Supervisor) -> bool:
@@ -139,12 +150,13 @@ def _behind_predecessors(record: Supervisor, records: Records) -> Turn | None:
         result = failed.result
         how = f"is {result.label}: {one_line(result.reason, 80)}" if result else f"is {failed.state}"
         return Turn(record, wait=f"after {failed.id}, which {how}", is_held=True, failed=failed.id)
-    if pending := [one.id for one in earlier if not one.has_succeeded]:
+    if pending := [one.id for one in earlier if not is_through(one)]:
         return Turn(record, wait=f"after {listed(pending)}")
     if record.order.workspace == "in-place" and (
         unlanded := [one.id for one in earlier if _has_work_to_land(one)]
     ):
-        return Turn(record, wait=f"after {listed(unlanded)} has landed, since it works in your checkout")
+        wait = f"land {listed(unlanded)} first, since it works in your checkout"
+        return Turn(record, wait=wait, is_held=True, failed=unlanded[0])
     return None
 
 
@@ -158,25 +170,26 @@ def _behind_rivals(record: Supervisor, ahead: list[Supervisor]) -> Turn | None:
     for other in ahead if _claims_any(record) else ():
         if shares_checkout(record, other):
             clashes[other.id] = "works in your checkout too"
-        elif (
-            other.project == record.project
-            and other.id not in record.assignment.group
-            and (path := shared_path(other.order, record.order))
-        ):
+        elif path := overlap_of(record, other):
             clashes[other.id] = f"changes {one_line(path.lstrip('/'), 60)} too"
     if not clashes:
         return None
     name, why = [*clashes.items()][-1]
-    return Turn(record, wait=f"behind {name}, which {why}", behind=tuple(clashes))
+    return Turn(record, wait=f"behind {name}, which {why}")
 
 
 def _with_holds_passed_on(turns: list[Turn], records: Records) -> list[Turn]:
-    held = {turn.record.id for turn in turns if turn.is_held}
-    while more := held and {
-        turn.record.id
+    causes = {turn.record.id: turn.failed for turn in turns if turn.is_held}
+    while more := causes and {
+        turn.record.id: causes[earlier]
         for turn in turns
-        if turn.record.id not in held
-        and any(standing_for(name, records).id in held for name in turn.record.order.after)
+        for name in turn.record.order.after
+        if turn.record.id not in causes and (earlier := standing_for(name, records).id) in causes
     }:
-        held |= more
-    return [turn._replace(is_held=turn.record.id in held) for turn in turns]
+        causes |= more
+    return [
+        turn._replace(is_held=True, wait=f"{turn.wait}, which {cause} holds up")
+        if (cause := causes.get(turn.record.id)) and not turn.is_held
+        else turn
+        for turn in turns
+    ]
