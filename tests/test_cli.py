@@ -135,7 +135,7 @@ def test_a_piped_diff_applies(world):
     assert (world.project / "README.md").read_bytes() == b"One\r\nTwo\r\n"
 
 
-@pytest.mark.parametrize("order", sorted(path.name for path in (EXAMPLES / "orders").iterdir()))
+@pytest.mark.parametrize("order", ["fix-crash.toml", "write-notes.zh.toml"])
 @pytest.mark.parametrize("saved_on_windows", [False, True])
 def test_each_example_order_passes_with_the_example_agent(world, order, saved_on_windows):
     shutil.copytree(

@@ -134,7 +134,7 @@ def test_the_form_fills_in_the_projects_test_command_once(world):
     room.send("n", TAB, TAB, TAB, "\x7f" * 40)
     room.expect("None. Such as")
     room.send(TAB, "Second", ctrl("s"))
-    room.expect("s2 Second")
+    room.expect("s2 B Second")
     assert [one["order"]["acceptance"] for one in world.json("list")] == [
         ["VERIFY: python3 -m unittest", "It reads well"],
         [],

@@ -24,7 +24,8 @@ from switchboard_tui.protocol.client import Client, stop_broker
 
 from support.console import PATIENCE, Console
 
-PROGRAM = os.environ.get("SWITCHBOARD_UNDER_TEST") or str(Path(sys.executable).with_name("switchboard"))
+_INSTALLED = os.environ.get("SWITCHBOARD_UNDER_TEST")
+PROGRAM = _INSTALLED or str(Path(sys.executable).with_name("switchboard"))
 # PATH holds these and nothing else, so that no real agent on this machine can be found.
 _TOOLS = (
     "git sh bash env cat sleep touch test true false mkdir rm grep sed head tail ls cp mv printf chmod ln uname"
@@ -167,7 +168,7 @@ class World:
         for attempts_left in range(5, -1, -1):
             try:
                 if self._client is None:
-                    if not daemon.is_running(self.home, "broker"):
+                    if _INSTALLED and not daemon.is_running(self.home, "broker"):
                         self.run("list")  # so that the program under test starts its own broker
                     self._client = Client(self.home)
                 return self._client.call(request, reply_type, timeout)
