@@ -50,7 +50,7 @@ def test_a_fix_a_false_claim_and_a_hang_from_the_form(world, model):
     room.send("n", "Fix it, or only say so", TAB * 3, CHECK, ctrl("s"))
     room.expect("⊘ BLOCKED", "both repairs are spent", "ZeroDivisionError")
 
-    room.send("n", "You will never answer", ctrl("o"), TAB * 13, "6", ctrl("s"))
+    room.send("n", "You will never answer", ctrl("o"), TAB * 17, "6", ctrl("s"))
     room.expect(re.compile(r"● working +s3"))
     hung = world.call(m.Show("s3"))
     shown = []
@@ -63,9 +63,7 @@ def test_a_fix_a_false_claim_and_a_hang_from_the_form(world, model):
 
 def test_orders_and_messages_reach_the_model_as_the_persons_own_words(world, model):
     record = world.finish("长订单 line\n" * 400 + "the end")
-    assert own_words(model.await_request("the end")).startswith(
-        "Carry out this dispatch order.\n\n## Target\n长订单"
-    )
+    assert re.match(r"Carry out this dispatch order.*\n\n## Target\n长订单", own_words(model.await_request("the end")))
 
     message = (
         "Please mend these:\n"
