@@ -16,6 +16,8 @@ class Home:
         self.config_file = config / "config.toml"
         self.database = state / "switchboard.db"
         self.workspaces = state / "workspaces"
+        self.packets = state / "packets"
+        self.contexts = state / "contexts"
         self.trials = state / "trials"
         self.log = state / "broker.log"
         encoded = os.fsencode(state)

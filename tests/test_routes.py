@@ -61,7 +61,7 @@ def test_auto_falls_back_only_after_a_failed_call_and_says_what_is_lost(world):
         == "from first to second, because the agent exited with code 7: Overloaded. Lost: resuming its conversation"
     )
     assert "usage limit" in second and f"Fallback: {first}" in world.run("report", record.id).stdout
-    assert "protect: README.md" in world.heard()[0] and "Another agent began this order" in world.heard()[0]
+    assert "protect: README.md" in world.heard()[0] and "You take this over" in world.heard()[0]
 
     assert world.finish(**CHECK).order.route == "first", "only auto falls back"
     world.configure(auto_routes=["third", "first"], auto_repair=False)

@@ -112,6 +112,7 @@ def test_a_click_reaches_an_agent_that_asked_for_the_mouse(world):
 
 
 def select_greeting(room):
+    room.expect("and more")
     x, y = room.find("hello")
     room.mouse(0, x, y)
     room.mouse(32, x + 9, y)

@@ -23,7 +23,12 @@ from switchboard_tui.core.tool_call import ToolCall
 
 _SHELL_TOOLS = ("Bash", "Monitor", "run_shell_command")
 _WRITING_TOOL = re.compile(r"write|edit|replace|delete|remove|move|create", re.IGNORECASE)
-_PATH_KEYS = ("file_path", "notebook_path", "path", "source", "destination")
+_PATH_KEYS = ("file_path", "filePath", "notebook_path", "path", "source", "destination")
+
+
+def written_paths(tool: str, given: dict[str, Any]) -> tuple[str, ...]:
+    keys = _PATH_KEYS if _WRITING_TOOL.search(tool) else ()
+    return tuple(given[key] for key in keys if isinstance(given.get(key), str))
 
 
 def read_tool_call(hook_call: dict[str, Any], quiet_seconds: float = 0) -> ToolCall:
@@ -38,11 +43,7 @@ def read_tool_call(hook_call: dict[str, Any], quiet_seconds: float = 0) -> ToolC
             command=given["command"].strip(),
             timeout=given.get("timeout", quiet_seconds * 1000) / 1000,
         )
-    paths = (
-        tuple(given[key] for key in _PATH_KEYS if isinstance(given.get(key), str))
-        if _WRITING_TOOL.search(tool)
-        else ()
-    )
+    paths = written_paths(tool, given)
     old, new = given.get("old_string"), given.get("new_string", given.get("content"))
     if paths and isinstance(new, str):
         lines = [f"-{line}" for line in (old or "").splitlines()] + [f"+{line}" for line in new.splitlines()]

@@ -10,13 +10,17 @@ from typing import Any
 from msgspec import DecodeError, json
 
 _TAIL_BYTES = 65536
+_LONGEST_ROW = 8 << 20  # bytes. Only a picture or a tool's flood is longer.
 
 
-def rows(path: str | None, containing: bytes = b"", *, only_tail: bool = False) -> Iterator[dict[str, Any]]:
+def rows(
+    path: str | None, containing: bytes | tuple[bytes, ...] = b"", *, only_tail: bool = False
+) -> Iterator[dict[str, Any]]:
+    marks = containing if isinstance(containing, tuple) else (containing,)
     with suppress(OSError), open(path or os.devnull, "rb") as file:
         if only_tail:
             file.seek(max(0, os.fstat(file.fileno()).st_size - _TAIL_BYTES))
-        for line in file:
-            if containing in line:
-                with suppress(DecodeError):
+        while line := file.readline(_LONGEST_ROW):  # the pieces of a longer one are no JSON, and drop out
+            if any(mark in line for mark in marks):
+                with suppress(DecodeError, UnicodeDecodeError, RecursionError):
                     yield json.decode(line, type=dict)

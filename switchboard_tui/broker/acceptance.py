@@ -76,6 +76,8 @@ def announce(job: Job, result: Result, *, repair_round: int | None = None) -> No
     record.result, record.awaits_verdict, job.was_reopened = result, False, False
     if record.attention is None or record.attention.kind in ("verdict", "error"):
         record.attention = None if repair_round else result.attention
+    if result.evidence:
+        record.failed_checks = tuple(run for run in result.evidence.checks if not run.passed)
     if result.verdict == "PASS":
         record.drop_question()
     sent = f"; repair {repair_round} follows" if repair_round else ""

@@ -2,18 +2,17 @@
 
 from __future__ import annotations
 
-from switchboard_tui.broker import intake, steering
+from switchboard_tui.broker import errands, steering
 from switchboard_tui.broker.broker import Broker
 from switchboard_tui.broker.job import Job
 from switchboard_tui.core.dispatcher.consensus import compare_records, follow_up_text
 from switchboard_tui.core.dispatcher.parts import parts_in_answer, write_parts
-from switchboard_tui.core.dispatcher.turns import has_failed, is_busy
+from switchboard_tui.core.dispatcher.turns import is_busy
 from switchboard_tui.core.errors import BadInput, Problem, Refused
 from switchboard_tui.core.lifecycle import State
 from switchboard_tui.core.prompt import split_target
-from switchboard_tui.core.supervisor import Supervisor
 from switchboard_tui.core.text import listed, one_line
-from switchboard_tui.protocol.messages import AskForSplit, Dispatch
+from switchboard_tui.protocol.messages import AskForSplit
 
 
 async def follow_up(job: Job, text: str) -> None:
@@ -39,25 +38,12 @@ async def ask_for_split(broker: Broker, request: AskForSplit, environment: dict[
     fields = {
         "target": split_target(steering.checked_text(target), broker.settings.scale),
         "route": usual if usual != "auto" else "",
-        "mode": "consult",
         "grade": "D",
-        "mcp": "none",
         "workspace": request.fields.get("workspace", ""),
     }
-
-    def amend(record: Supervisor) -> None:
-        record.assignment.executor = "errand"
-
-    (record,) = await intake.dispatch(
-        broker, Dispatch(request.folder, fields), environment, is_ours=True, amend=amend
-    )
-    while not (record.is_final or has_failed(record) or record.is_answered):
-        await broker.ledger.next_change()
-    parts = parts_in_answer(record.claim) if record.is_answered else []
-    if not parts:
-        said = one_line(record.claim if record.is_answered else record.detail)
-        raise Refused(f"{record.order.route} gave no split ({said}). See `switchboard output {record.id}`.")
-    job = broker.jobs[record.id]
-    await steering.close(job)
-    steering.dismiss(job)
+    record = await errands.ask(broker, request.folder, fields, environment)
+    if not (parts := parts_in_answer(record.claim)):
+        raise Refused(
+            f"{record.order.route} gave no split ({one_line(record.claim)}). Try again, or split it yourself."
+        )
     return write_parts(parts)

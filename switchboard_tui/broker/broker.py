@@ -7,8 +7,9 @@ import math
 import os
 import time
 from collections import defaultdict
-from collections.abc import Callable
+from collections.abc import Callable, Coroutine
 from contextlib import suppress
+from typing import Any
 
 from switchboard_tui.broker import closing, processes
 from switchboard_tui.broker.file_watcher import FileWatcher
@@ -48,6 +49,7 @@ class Broker:
         self.sweep_listeners: set[Callable[[], None]] = set()
         self.leaving = asyncio.Event()
         self._leave_timer: asyncio.TimerHandle | None = None
+        self._tasks: set[asyncio.Task[None]] = set()
         self.queue = Queue(self)
         self.reload_settings()
 
@@ -66,6 +68,10 @@ class Broker:
         elif record.id not in self.keeper.held and not job.phase:
             job.environment = environment
         return job
+
+    def in_background(self, work: Coroutine[Any, Any, None]) -> None:
+        self._tasks.add(task := asyncio.create_task(work))
+        task.add_done_callback(self._tasks.discard)
 
     def is_supervised(self, pid: int) -> bool:
         """Whether the process is an agent's, or one of our own checks or set-up commands."""

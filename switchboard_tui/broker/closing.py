@@ -60,6 +60,7 @@ def close_if_passed(job: Job) -> None:
     if (
         job.was_reopened
         or not record.has_succeeded
+        or record.takes_slices
         or record.state not in (State.IDLE, State.UNKNOWN)
         or job.courier.has_pending
     ):
@@ -130,7 +131,7 @@ async def save(job: Job) -> None:
 def write_archive(job: Job) -> None:
     job.folder.mkdir(mode=0o700, parents=True, exist_ok=True)
     (job.folder / "report.md").write_text(
-        build_report(job.record, job.broker.settings.zone, time.time()).markdown(), "utf-8"
+        build_report(job.record, job.broker.settings.zone, time.time(), job.secrets).markdown(), "utf-8"
     )
 
 

@@ -12,6 +12,7 @@ from contextlib import suppress
 from typing import NamedTuple
 
 from switchboard_tui.broker import processes
+from switchboard_tui.core.secrets import redact, secret_values
 from switchboard_tui.core.summaries import read_tally
 from switchboard_tui.core.text import plain
 from switchboard_tui.core.verdict import CheckRun
@@ -91,7 +92,8 @@ async def run_command(
         if not (is_open and read()):
             break
     tally = await asyncio.to_thread(lambda output: read_tally(_text(output)), bytes(tail))
-    return CheckRun(command, exit_code, _text(tail[-_KEPT_BYTES:]), seconds, tally, at)
+    output = redact(_text(tail[-_KEPT_BYTES:]), secret_values(environment))
+    return CheckRun(command, exit_code, output, seconds, tally, at)
 
 
 def _text(output: bytes | bytearray) -> str:

@@ -14,7 +14,7 @@ from switchboard_tui.core.attention import Attention
 from switchboard_tui.core.errors import Refused
 from switchboard_tui.core.events import Kind
 from switchboard_tui.core.lifecycle import State
-from switchboard_tui.core.prompt import follow_up_prompt
+from switchboard_tui.core.prompt import first_slice_prompt, follow_up_prompt
 from switchboard_tui.core.supervisor import Message
 from switchboard_tui.core.text import one_line
 from switchboard_tui.core.typed_line import TypedLine
@@ -68,16 +68,23 @@ class Courier:
     def has_typed_since(self, wall_time: float) -> bool:
         return time.monotonic() - self._typed_at < time.time() - wall_time + 1  # a dialog is seen a moment late
 
-    def enqueue(self, text: str, *, first: bool = False, leads: bool | None = None) -> None:
-        message = Message(text=text, leads=leads, reason=self._obstacle() or "")
+    def enqueue(self, text: str, *, first: bool = False, leads: bool | None = None, slice: int = 0) -> None:
+        message = Message(
+            text=text, leads=leads, reason=self._obstacle() or "", slice=slice, lacks_order=slice == 1
+        )
         self._job.record.drop_question()
         messages = self._job.record.messages
         messages.insert(0 if first else len(messages), message)
         why = f" ({message.reason})" if message.reason else ""
-        self._job.log(Kind.MESSAGE_QUEUED, f"{one_line(text, 120)}{why}", text=text)
+        self._job.log(Kind.MESSAGE_QUEUED, f"{one_line(text, 120)}{why}", text=text, is_persons=bool(leads))
+
+    def add_order(self, message: Message) -> None:
+        message.text, message.lacks_order = first_slice_prompt(self._job.record, message.text), False
 
     def hand_over(self, message: Message) -> None:
         message.status = "sending"
+        if self._job.record.managed and message.slice:
+            self._job.record.managed.slice_in_hand = message.slice
         if message.leads is not None:
             self._job.record.is_led = message.leads
 
@@ -93,7 +100,7 @@ class Courier:
         job.watchdog.person_is_here()
         self.deliver_next()
 
-    async def interrupt_with(self, text: str) -> None:
+    async def interrupt(self) -> None:
         job, encode = self._job, self._job.screen.emulator.encode_key
         had_draft, self._is_interrupting = self.has_draft(), True
         try:
@@ -111,7 +118,6 @@ class Courier:
                 self._is_forgotten = True
         finally:
             self._is_interrupting = False
-        self.enqueue(text, first=True, leads=True)
 
     async def type_answer(self, text: str) -> None:
         """The person's reply to a question that the agent has open."""
@@ -163,11 +169,11 @@ class Courier:
     def delivered(self, message: Message, evidence: str) -> None:
         record = self._job.record
         record.messages = [other for other in record.messages if other is not message]
-        record.receipt = evidence if message.is_order else record.receipt
+        record.receipt = evidence if message.is_order or message.slice == 1 else record.receipt
         self._forget_failures()
         self._submitted, self.last_prompt = None, message.text
         self._stirred.set()
-        self._job.log(Kind.DELIVERED, f"{_name(message)}: {evidence}", evidence=evidence)
+        self._job.log(Kind.DELIVERED, f"{_name(message)}: {evidence}", evidence=evidence, slice=message.slice)
 
     def failed(self, message: Message, reason: str) -> None:
         record = self._job.record
@@ -178,7 +184,7 @@ class Courier:
         if record.state not in (State.WAITING, State.CLOSING):
             record.attention = Attention("delivery", summary)
         state = self._job.tracker.state if record.state == State.STARTING else record.state
-        self._job.move(state, Kind.DELIVERY_FAILED, summary, text=message.text)
+        self._job.move(state, Kind.DELIVERY_FAILED, summary, text=message.text, slice=message.slice)
 
     def abandon(self) -> None:
         """The window is closing."""
@@ -232,7 +238,9 @@ class Courier:
 
     async def _paste(self, message: Message) -> None:
         job = self._job
-        if self._is_forgotten:
+        if message.lacks_order:
+            self.add_order(message)
+        elif self._is_forgotten:
             self._is_forgotten, earlier = False, self.last_prompt
             message.text = (
                 f"{earlier}\n\n{message.text}" if earlier else follow_up_prompt(job.record, message.text)

@@ -14,6 +14,7 @@ from switchboard_tui.core.profile import Profile
 from switchboard_tui.core.settings import Settings
 from switchboard_tui.home import Home
 from switchboard_tui.protocol.messages import Finding, Peer
+from switchboard_tui.relay.products import PRODUCTS
 from switchboard_tui.workspace.git import Git
 from switchboard_tui.workspace.project import find_project, resolve_base
 
@@ -30,7 +31,7 @@ def diagnose(home: Home, git: Git) -> list[Finding]:
         findings.append(Finding("config", "ok", f"{home.config_file}{absent}"))
     except Refused as error:
         findings.append(Finding("config", "error", str(error)))
-    return [*findings, *_repository(git), *_agents(settings, git)]
+    return [*findings, *_repository(git), *_agents(settings, git), *_readers()]
 
 
 def _repository(git: Git) -> Iterator[Finding]:
@@ -84,6 +85,18 @@ def _agents(settings: Settings, git: Git) -> Iterator[Finding]:
         )
     if not any(peer.path for peer in known.values()):
         yield Finding("agents", "warning", "none is installed. `switchboard demo` needs none.")
+
+
+def _readers() -> Iterator[Finding]:
+    """It opens no conversation."""
+    tried, untried = (
+        [one.title for one in PRODUCTS.values() if one.is_verified == wanted] for wanted in (True, False)
+    )
+    yield Finding(
+        "readers",
+        "ok",
+        f"Tested on transcripts that the product wrote: {', '.join(tried)}. Resting on documentation alone: {', '.join(untried)}.",
+    )
 
 
 def _version(program: str, git: Git) -> str | None:

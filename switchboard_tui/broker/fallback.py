@@ -4,11 +4,9 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING
 
-from msgspec import structs
-
 from switchboard_tui.agents import catalog
-from switchboard_tui.broker import closing, starting
-from switchboard_tui.core.dispatcher.routing import can_stand_in, lost_capabilities
+from switchboard_tui.broker import closing, handoff, starting
+from switchboard_tui.core.dispatcher.routing import can_stand_in
 from switchboard_tui.core.errors import BadInput
 from switchboard_tui.core.events import Kind
 from switchboard_tui.core.lifecycle import State
@@ -53,14 +51,7 @@ def take_next_route(job: Job, cause: str) -> bool:
         ):
             assignment.tried += (f"{route}: passed over, since it cannot be held to the order's authority",)
             continue
-        lost = lost_capabilities(order, known.get(order.route, record.profile), profile)
-        summary = f"from {order.route} to {route}, because {one_line(cause, 200).rstrip('.')}"
-        summary += f". Lost: {'; '.join(lost)}" if lost else ". No capability is lost"
-        model = order.model if order.model in profile.models.values() else ""
-        record.order, record.profile = structs.replace(order, route=route, model=model), profile
-        record.fallbacks.append(summary)
-        job.log(Kind.FALLBACK, summary, failed=order.route, route=route, lost=lost)
-        starting.start_over(job)
+        handoff.switch(job, route, profile, one_line(cause, 200).rstrip("."), Kind.FALLBACK)
         return True
     return False
 

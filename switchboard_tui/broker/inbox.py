@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import asyncio
 
-from switchboard_tui.broker import feedback, menus, steering
+from switchboard_tui.broker import closing, feedback, menus, steering
 from switchboard_tui.broker.desk import Decision, Request
 from switchboard_tui.broker.job import Job
 from switchboard_tui.core.attention import ANSWERABLE, FOR_THE_AGENT, Attention
@@ -35,7 +35,9 @@ async def answer(job: Job, given: Answer) -> None:
             raise Refused(f"{record.id} is asking something else by now, so nothing was answered. Look again.")
         if given.always and not attention.grants:
             raise Refused(f"This request of {record.id} can be allowed only once. Answer without always.")
-        if attention.kind == "red_line":
+        if attention.kind == "approval":
+            _decide_approval(job, given, text)
+        elif attention.kind == "red_line":
             await _decide_crossing(job, given)
         elif attention.kind == "plan":
             await _decide_plan(job, given, text)
@@ -43,6 +45,21 @@ async def answer(job: Job, given: Answer) -> None:
             await _answer_closing_question(job, given, text)
         else:
             await _answer_agent(job, attention, given, text)
+
+
+def _decide_approval(job: Job, given: Answer, text: str) -> None:
+    record = job.record
+    assert record.managed
+    if given.decision == "reply":
+        raise Refused("A manager's request takes `approve`, or `deny` with a reason.")
+    job.log(
+        Kind.ANSWERED, f"{'approved' if given.decision == 'approve' else 'denied'}: {record.managed.approval}"
+    )
+    if given.decision == "approve":
+        record.managed.approval, record.attention = "", None
+        job.broker.queue.advance()
+    else:
+        closing.stop(job, f"the person denied it{text and ': '}{text}")
 
 
 async def _decide_crossing(job: Job, given: Answer) -> None:

@@ -6,7 +6,7 @@ import asyncio
 from collections.abc import Callable
 from typing import TYPE_CHECKING
 
-from switchboard_tui.broker import closing, reading, repair
+from switchboard_tui.broker import closing, managed, reading, repair
 from switchboard_tui.broker.job import Job
 from switchboard_tui.broker.survey import Survey
 from switchboard_tui.core.dispatcher.crew import filled
@@ -47,7 +47,7 @@ async def dispatch(
     await reading.check_predecessors(broker.ledger, project, decisions)
     if problems := reading.problems_of(decisions):
         raise BadInput(*problems)
-    if any(order.authority == "bypass" for order in orders) and not request.confirm_bypass:
+    if any(order.authority == "bypass" for order in orders) and not (request.confirm_bypass or request.managed):
         raise BadInput(UNCONFIRMED_BYPASS)
     if any(order.carry and order.workspace == "worktree" for order in orders):
         await asyncio.to_thread(lambda: survey.carried)
@@ -55,8 +55,12 @@ async def dispatch(
     stored = [one for name in chains for one in await broker.ledger.store.chain(project, name)]
 
     # From here on nothing waits, so that no other request can take the same ids, members or repair rounds.
+    if request.managed and (same := managed.pending_twins(broker, request.managed)):
+        return same
     records = reading.draw_up(survey, decisions, broker.ledger.next_ids(len(decisions)))
     for record in records:
+        if request.managed:
+            managed.enrol(survey, record, request.managed)
         amend(record)
     for record in records:
         if record.order.carry and record.workspace.branch and survey.carried != record.workspace.base:
@@ -68,10 +72,15 @@ async def dispatch(
     turns = broker.queue.turns()
     for record, decision in zip(records, decisions, strict=True):
         job = broker.jobs[record.id]
+        asker = (
+            f", asked by {by}"
+            if (by := record.managed.by if record.managed else record.assignment.caller)
+            else ""
+        )
         broker.queue.assign(turn := turns[record.id])
         job.log(
             Kind.DISPATCHED,
-            f"{acknowledge(turn, broker.settings)}: {record.title}",
+            f"{acknowledge(turn, broker.settings)}{asker}: {record.title}",
             grade=record.order.grade,
             member=turn.member or None,
             route=record.order.route,

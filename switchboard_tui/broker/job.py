@@ -28,6 +28,7 @@ from switchboard_tui.broker.watchdog import Watchdog
 from switchboard_tui.core.errors import Refused
 from switchboard_tui.core.events import Kind
 from switchboard_tui.core.lifecycle import State, advance
+from switchboard_tui.core.secrets import secret_values
 from switchboard_tui.core.supervisor import Supervisor
 from switchboard_tui.guard import shims
 from switchboard_tui.keeper.channel import Note
@@ -74,7 +75,7 @@ class Job:
             self.record.activity = ""
             self.watchdog.state_changed()
         if kind:
-            self.broker.ledger.log(self.record, kind, summary, data)
+            self.broker.ledger.log(self.record, kind, summary, data, self.secrets)
         self.save()
 
     def log(self, kind: Kind, summary: str, **data: Any) -> None:
@@ -209,6 +210,10 @@ class Job:
             **shims.variables(self.folder, self.environment),
             **python_path(record.workspace.path, record.workspace.import_roots, self.environment),
         }
+
+    @property
+    def secrets(self) -> list[str]:
+        return secret_values(self.environment)
 
     @property
     def place(self) -> Place:

@@ -6,7 +6,7 @@ import re
 from typing import TYPE_CHECKING
 
 from switchboard_tui.core.prompt import LAST_WORDS
-from switchboard_tui.core.supervisor import Supervisor
+from switchboard_tui.core.secrets import redact
 from switchboard_tui.core.text import plain
 
 if TYPE_CHECKING:
@@ -36,14 +36,15 @@ def read(job: Job) -> str:
     ).decode()
     text = text.rpartition(_MARK)[2]
     if not is_whole:
-        return plain(job.adapter.last_words(text))
+        return as_claim(job, job.adapter.last_words(text))
     if record.profile.interactive:  # which shows the order too
         text = job.adapter.without_footer(_END_OF_ORDER.split(text)[-1])
     else:
         for pattern in record.profile.chatter:
             text = re.sub(pattern, "", text, flags=re.MULTILINE)
-    return within_limit(record, text)
+    return as_claim(job, text)
 
 
-def within_limit(record: Supervisor, text: str) -> str:
-    return plain(text).strip()[-(_MAX_ANSWER if record.assignment.is_request else _MAX_CLAIM) :]
+def as_claim(job: Job, text: str) -> str:
+    most = _MAX_ANSWER if job.record.assignment.is_request else _MAX_CLAIM
+    return redact(plain(text).strip()[-most:], job.secrets)

@@ -6,13 +6,14 @@ import asyncio
 import logging
 import os
 import time
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Collection, Iterable
 from typing import Any
 
 from msgspec import msgpack
 
 from switchboard_tui.core.errors import BadInput, Refused
 from switchboard_tui.core.events import Event, Kind
+from switchboard_tui.core.secrets import redact, redact_all
 from switchboard_tui.core.supervisor import Supervisor
 from switchboard_tui.core.text import one_line
 from switchboard_tui.store.store import Store
@@ -75,13 +76,49 @@ class Ledger:
         self._changed[record.id] = durable or self._changed.get(record.id, False)
         self._start_writer()
 
-    def log(self, record: Supervisor, kind: Kind, summary: str, data: dict[str, Any]) -> None:
-        self._seq += 1
-        event = Event(
-            self._seq, time.time(), record.id, record.executor_type, kind, one_line(summary, 600), data
-        )
-        self._events.append((record.project, event))
+    def log(
+        self, record: Supervisor, kind: Kind, summary: str, data: dict[str, Any], secrets: Collection[str] = ()
+    ) -> None:
+        self.post(record.project, kind, summary, data, secrets, about=(record.id, record.executor_type))
         self.write(record)
+
+    def post(
+        self,
+        project: str,
+        kind: Kind,
+        summary: str,
+        data: dict[str, Any],
+        secrets: Collection[str],
+        about: tuple[str, str] = ("-", "manager"),
+    ) -> int:
+        """An event, which need be about no supervisor. Returns its number."""
+        self._seq += 1
+        summary = one_line(redact(summary[:20_000], secrets), 600)
+        self._events.append(
+            (project, Event(self._seq, time.time(), *about, kind, summary, redact_all(data, secrets)))
+        )
+        self._start_writer()
+        return self._seq
+
+    async def await_events(self, names: Collection[str], kinds: Collection[str], since: int) -> list[Event]:
+        """The next that match, straight from the commit: a query for each of a hundred waiters would delay them all."""
+        found: asyncio.Future[list[Event]] = asyncio.get_running_loop().create_future()
+
+        def look(_: list[Supervisor], events: list[tuple[str, Event]]) -> None:
+            if not found.done() and (
+                matching := [
+                    e
+                    for _, e in events
+                    if e.seq > since and (not names or e.supervisor in names) and (not kinds or e.kind in kinds)
+                ]
+            ):
+                found.set_result(matching)
+
+        self.listeners.add(look)
+        try:
+            return await found
+        finally:
+            self.listeners.discard(look)
 
     async def flush(self) -> None:
         """Returns when everything written so far is on disk."""
@@ -98,12 +135,12 @@ class Ledger:
             self._writer.add_done_callback(_die_on_error)
 
     async def _write_batches(self) -> None:
-        while self._changed or self._flushes:
+        while self._changed or self._events or self._flushes:
             changed, events, flushes = self._changed, self._events, self._flushes
             self._changed, self._events, self._flushes = {}, [], []
             # Copies, so that clients see exactly what was committed.
             records = [_copier.decode(msgpack.encode(self.records[name])) for name in changed]
-            if durable := [record for record in records if changed[record.id]]:
+            if (durable := [record for record in records if changed[record.id]]) or events:
                 await self._commit(durable, events)
             if events:
                 self.committed_seq = events[-1][1].seq

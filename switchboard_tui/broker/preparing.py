@@ -48,7 +48,7 @@ async def prepare(job: Job) -> None:
         return
     record.watch.counting = False
     job.show_activity("making the workspace")
-    layers = await succession.gather(job) if record.assignment.stands_on is None else []
+    layers = await succession.gather(job) if record.assignment.stands_on is None and not workspace.start else []
     left_out = await job.in_workspace(partial(_make, record, layers, job.marked_environment | job.environment))
     if left_out:
         job.note(f"It starts without the work of {listed(left_out)}, which conflicts with its base.")
@@ -88,7 +88,7 @@ def _make(record: Supervisor, layers: list[Layer], environment: dict[str, str], 
     if not workspace.made:
         if path.exists():  # half made by a broker that died
             worktree.discard_worktree(project, path, None, workspace.base)
-        worktree.add_worktree(project, path, workspace.branch, workspace.base)
+        worktree.add_worktree(project, path, workspace.branch, workspace.start or workspace.base)
         workspace.made = True
     left_out: list[str] = []
     if layers:

@@ -54,6 +54,8 @@ class Queue:
             record.is_final,
             record.landed,
             job.has_typist,
+            record.packet,
+            record.attention and record.attention.kind == "stall",
         )
         if self._seen.get(record.id) != standing:
             self._seen[record.id] = standing
@@ -99,6 +101,8 @@ class Queue:
 
     def start_anyway(self, job: Job) -> None:
         record = job.record
+        if record.managed and record.managed.approval:
+            raise Refused(f"{record.id} waits for your approval. See `switchboard inbox`.")
         starting.refuse_shared_checkout(job)
         member = record.order.member or next_member(
             [*self._broker.settings.members], self._busy, self._last_member
@@ -170,11 +174,20 @@ class Queue:
     def _show(self, job: Job, turn: Turn) -> None:
         record, assignment = job.record, job.record.assignment
         attention = Attention("held", turn.wait) if turn.failed else None
+        if record.managed and record.managed.approval:
+            attention = Attention(
+                "approval",
+                record.managed.approval,
+                "\n".join([record.order.target, *record.order.red_lines, *record.order.acceptance]),
+            )
         if (record.activity, record.attention, assignment.is_held) == (turn.wait, attention, turn.is_held):
             return
         kind = (
             Kind.HELD if turn.is_held and not assignment.is_held else None if record.activity else Kind.QUEUED
         )
         record.activity, record.attention = turn.wait, attention
+        if attention and attention.kind == "approval":
+            job.log(Kind.PERMISSION_REQUESTED, attention.summary)
+            return
         assignment.is_held = turn.is_held
         job.move(State.QUEUED, kind, turn.wait)

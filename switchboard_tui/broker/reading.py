@@ -10,11 +10,12 @@ from pathlib import Path
 
 from msgspec import structs
 
+from switchboard_tui.broker import jobs
 from switchboard_tui.broker.ledger import Ledger
 from switchboard_tui.broker.survey import Survey
-from switchboard_tui.core.dispatcher.batch import entries_of
+from switchboard_tui.core.dispatcher.batch import Entry, entries_of, lines_of
 from switchboard_tui.core.dispatcher.deciding import Decision, decide_all
-from switchboard_tui.core.errors import BadInput, Problem
+from switchboard_tui.core.errors import BadInput, Problem, Refused
 from switchboard_tui.core.profile import Profile
 from switchboard_tui.core.red_lines import read_rule, within
 from switchboard_tui.core.supervisor import Message, Supervisor, Workspace
@@ -24,6 +25,17 @@ from switchboard_tui.guard.paths import pattern_problem
 from switchboard_tui.protocol.messages import Dispatch, Orders
 from switchboard_tui.workspace import worktree
 
+_FROM_A_PACKET = (
+    "red_lines",
+    "acceptance",
+    "deliverables",
+    "grade",
+    "mode",
+    "reference",
+    "reference_use",
+    "report",
+    "baseline",
+)
 _NAMES_A_REFERENCE = re.compile(
     r"\bbenchmark|\breference (?:implementation|solution|output|answer)|基准|参考(?:实现|答案)", re.I
 )
@@ -39,9 +51,13 @@ def read_request(
 ) -> list[Decision]:
     """It blocks. The project's defaults are not for an order that we wrote ourselves."""
     decisions = decide_all(
-        entries_of(request.fields, split=request.split),
+        [_with_packet(survey, entry) for entry in entries_of(request.fields, split=request.split)],
         {} if is_ours else survey.project_settings.defaults,
-        survey.situation(frozenset() if request.is_person else variables, from_form=request.from_form),
+        survey.situation(
+            frozenset() if request.is_person else variables,
+            from_form=request.from_form,
+            manager=request.managed.by if request.managed else "",
+        ),
         plain_window=isinstance(request, Dispatch) and request.plain_window,
     )
     for decision in decisions:
@@ -65,6 +81,38 @@ def read_request(
             decision.warnings.append(Problem("target", advice))
         decision.problems += _repository_problems(survey, decision)
     return decisions
+
+
+def _with_packet(survey: Survey, entry: Entry) -> Entry:
+    """A packet fills what was left open. It may come from anywhere, so it never widens what an agent may do."""
+    if not (name := str(entry.fields.get("packet", "")).strip()):
+        return entry
+    try:
+        packet, _ = survey.find_packet(name)
+    except Refused as error:
+        raise BadInput(Problem("packet", str(error))) from None
+    theirs = {name: value for name, value in packet.switchboard.order.items() if name in _FROM_A_PACKET}
+    theirs |= {"authority": "read-only"} if packet.switchboard.order.get("authority") == "read-only" else {}
+    theirs |= (
+        {"workspace": "worktree", "base": packet.switchboard.base}
+        if packet.switchboard.work
+        else {"workspace": "in-place"}
+    )
+    protected = [f"protect: {path}" for path in packet.files.do_not_touch if not theirs.get("red_lines")]
+    usual = {
+        "target": packet.goal,
+        "acceptance": f"VERIFY: {packet.verify_cmd}" if packet.verify_cmd else "",
+        "red_lines": "\n".join(protected),
+    }
+    fields = (
+        usual
+        | theirs
+        | {name: value for name, value in entry.fields.items() if value != ""}
+        | {"packet": packet.id}
+    )
+    lines = [*lines_of((usual | theirs)["red_lines"]), *lines_of(entry.fields.get("red_lines", ""))]
+    survey.find_packet(packet.id)  # which is then at hand for the event loop
+    return Entry(fields | {"red_lines": lines}, entry.after)
 
 
 async def check_predecessors(ledger: Ledger, project: str, decisions: list[Decision]) -> None:
@@ -129,6 +177,8 @@ def draw_up(survey: Survey, decisions: list[Decision], ids: list[str]) -> list[S
                 messages=[Message(text=order.target, is_order=True, leads=False)] if needs_prompt else [],
             )
         )
+        if order.packet and not decision.problems:
+            jobs.take_over(records[-1], *survey.find_packet(order.packet), dict(survey.git.environment))
     return records
 
 

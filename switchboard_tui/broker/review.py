@@ -12,8 +12,7 @@ from switchboard_tui.core.prompt import review_target
 from switchboard_tui.core.supervisor import Supervisor
 from switchboard_tui.protocol.messages import Dispatch
 from switchboard_tui.workspace.git import Git
-from switchboard_tui.workspace.saving import current_work, diff_text
-from switchboard_tui.workspace.snapshot import commit_tree
+from switchboard_tui.workspace.saving import diff_text, work_as_commit
 
 
 async def request_review(
@@ -30,8 +29,8 @@ async def request_review(
         raise Refused(f"No agent from another vendor is installed. {fix}")
 
     def read_work(git: Git) -> tuple[str, str]:
-        git, tree = current_work(git, record)
-        return commit_tree(git, tree, [base], f"The work of {record.id}"), diff_text(git, base, tree)
+        commit = work_as_commit(git, record)
+        return commit, diff_text(git.at(record.project), base, commit)
 
     commit, diff = await job.in_workspace(read_work)
     if not diff:

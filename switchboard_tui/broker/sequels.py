@@ -1,21 +1,21 @@
-"""What follows a PASS for other orders: a race ends, or a review begins."""
+"""What follows a change in how an order stands: a result is filed, a judge is asked, a race ends, or a review begins."""
 
 from __future__ import annotations
 
-import asyncio
 from typing import TYPE_CHECKING
 
-from switchboard_tui.broker import closing, review
+from switchboard_tui.broker import closing, jobs, judging, review
 from switchboard_tui.core.errors import Refused
 
 if TYPE_CHECKING:
     from switchboard_tui.broker.job import Job
 
-_tasks: set[asyncio.Task[None]] = set()
-
 
 def follow(job: Job) -> None:
     record, assignment = job.record, job.record.assignment
+    if record.packet and (record.order.packet or record.handoff):
+        jobs.write_result(job)
+    judging.consider(job)
     if record.verdict != "PASS" or assignment.lost_to:
         return
     if assignment.is_race:
@@ -25,8 +25,7 @@ def follow(job: Job) -> None:
     ):
         assignment.is_review_asked = True
         job.note(f"A review follows. `switchboard wait {record.id} --for reviewed` waits for it.")
-        _tasks.add(task := asyncio.create_task(_review(job)))
-        task.add_done_callback(_tasks.discard)
+        job.broker.in_background(_review(job))
 
 
 def _end_race(winner: Job) -> None:

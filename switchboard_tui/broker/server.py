@@ -106,7 +106,8 @@ class Connection(asyncio.Protocol):
     async def _answer(self, call: int, request: Request) -> None:
         try:
             value = msgpack.encode(await self._session.handle(request))
-            await self._broker.ledger.flush()  # nothing is acknowledged before it is stored
+            if not isinstance(request, ReadEvents):  # which are stored already
+                await self._broker.ledger.flush()  # nothing is acknowledged before it is stored
             if call:
                 self.send(Reply(call, value))
         except Exception as error:

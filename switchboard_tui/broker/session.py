@@ -5,6 +5,7 @@ from __future__ import annotations
 import asyncio
 import os
 from collections.abc import Callable
+from contextlib import suppress
 from functools import cache, partial
 from typing import Any
 
@@ -14,10 +15,13 @@ from switchboard_tui.broker import (
     asking,
     cleaning,
     feedback,
+    handoff,
     inbox,
     intake,
     landing,
+    managing,
     processes,
+    relaying,
     resending,
     review,
     steering,
@@ -35,6 +39,16 @@ from switchboard_tui.core.search import matches
 from switchboard_tui.core.supervisor import Supervisor
 from switchboard_tui.core.tables import suggestion
 from switchboard_tui.protocol import messages as m
+from switchboard_tui.protocol.base import About
+from switchboard_tui.protocol.relay import (
+    FindManaged,
+    GetJob,
+    HandOff,
+    ManagerRequest,
+    ReadContext,
+    RelayRequest,
+    SendSlice,
+)
 from switchboard_tui.workspace.git import LOCATION_VARIABLES, Git
 from switchboard_tui.workspace.project import find_project
 from switchboard_tui.workspace.saving import read_diff
@@ -46,6 +60,9 @@ _READS = (
     m.Diagnose,
     m.Peers,
     m.Crew,
+    FindManaged,
+    GetJob,
+    ReadContext,
     m.List,
     m.ReadEvents,
     m.Show,
@@ -104,8 +121,12 @@ class Session:
         broker = self._broker
         if self._ledger.trouble and not isinstance(request, m.Shutdown):
             raise self._ledger.trouble
+        if isinstance(request, RelayRequest):
+            return await relaying.handle(broker, request, self._environment)
+        if isinstance(request, ManagerRequest):
+            return await managing.handle(broker, request, self._environment)
         match request:
-            case m.About():
+            case About():
                 return await self._handle_about(
                     request, broker.job(await self._ledger.find(request.id), self._environment)
                 )
@@ -158,7 +179,7 @@ class Session:
             str(broker.home.state),
         )
 
-    async def _handle_about(self, request: m.About, job: Job) -> Any:
+    async def _handle_about(self, request: About, job: Job) -> Any:
         record = job.record
         match request:
             case m.ReadDiff():
@@ -182,6 +203,10 @@ class Session:
                 return await review.request_review(job, request.route, self._environment)
             case m.Resend():
                 return await resending.resend(job, request, self._environment)
+            case HandOff():
+                await handoff.hand_off(job, request.route, request.text and steering.checked_text(request.text))
+            case SendSlice():
+                await managing.send_slice(job, request)
             case m.Move():
                 self._broker.queue.move(job, request.to)
             case m.FollowUp():
@@ -268,14 +293,18 @@ class Session:
             raise BadInput(f"--for: no event is called {kind}. {suggestion(kind, [*Kind])}")
         names = [(await ledger.find(name)).id for name in request.supervisors]
         since = request.since
-        while True:
-            until = ledger.committed_seq
-            found = await ledger.store.events(since, until, names, request.kinds, request.limit)
-            if found or not request.wait:
+        while since < (until := ledger.committed_seq):  # until nothing slipped in while we read
+            if found := await ledger.store.events(since, until, names, request.kinds, request.limit):
                 return found
-            since = max(since, until)
-            while ledger.committed_seq <= since:
-                await ledger.next_change()
+            since = until
+        with suppress(TimeoutError):
+            async with asyncio.timeout(request.timeout):
+                return (
+                    (await ledger.await_events(names, request.kinds, since))[: request.limit]
+                    if request.wait
+                    else []
+                )
+        return []
 
     async def _open_room(self, request: m.OpenRoom) -> None:
         ledger = self._ledger
@@ -298,9 +327,8 @@ class Session:
         self._broker.follow_ssh_agent(self._environment, project.root)
 
     def _on_change(self, records: list[Supervisor], events: list[tuple[str, Event]]) -> None:
-        if own := [
-            record for record in records if record.project == self._project or record.id == self._followed
-        ]:
+        own = [record for record in records if record.project == self._project or record.id == self._followed]
+        if own or any(project == self._project for project, _ in events):
             self._push(m.Change(own, [event for project, event in events if project == self._project]))
         if self._viewer and self._viewer.raw and self._viewer.job.record.is_final:
             self._push(m.WindowClosed(self._viewer.job.record.id))

@@ -9,7 +9,7 @@ from functools import partial
 from typing import TYPE_CHECKING
 
 from switchboard_tui.agents.catalog import adapter_for
-from switchboard_tui.broker import command_line, continuity, fallback, last_words
+from switchboard_tui.broker import command_line, continuity, fallback, last_words, packing, snapshots
 from switchboard_tui.broker.preparing import prepare
 from switchboard_tui.core.conversation import Conversation
 from switchboard_tui.core.dispatcher.assignment import Memory
@@ -33,16 +33,26 @@ _OUTER_TERMINAL = (
 def start(job: Job, trouble: str = "") -> None:
     """`trouble` is why the member's conversation must not be tried."""
 
+    record = job.record
+
     async def run() -> None:
-        if job.pty:  # of the route that has failed
+        if record.assignment.executor == "snapshot":
+            await snapshots.take(job)
+            return
+        if job.pty or record.pid:  # of the agent that had it before
             await job.end_processes()
             job.screen.turn_page()
         await prepare(job)
-        if job.record.is_direct:
+        if record.is_direct:
             await _hand_to_person(job)
             return
-        if not job.record.started_at:
+        if record.handoff and not record.handoff.told:
+            await packing.brief_successor(job)
+        elif not (record.started_at or record.handoff):
             await continuity.take_up(job, trouble)
+        if record.takes_slices and not (record.profile.interactive or job.courier.next_message):
+            job.move(State.IDLE, Kind.STARTED, f"{record.order.route} runs when the first slice comes")
+            return
         await _launch(job)
 
     job.move(State.PREPARING)
@@ -53,18 +63,23 @@ def start_over(job: Job, trouble: str = "") -> None:
     """With the whole order, in a new conversation and the same workspace."""
     record = job.record
     waiting = [message for message in record.messages if message.status == "queued" and not message.is_order]
-    unanswered = next((one.text for one in record.messages if one.status == "sending"), job.courier.last_prompt)
-    is_order = not unanswered or (unanswered.startswith(ORDER_OPENING) and FOLLOW_UP not in unanswered)
-    unanswered = unanswered.rpartition(FOLLOW_UP)[2]  # which goes along with the order
-    record.messages = [
-        Message(text=record.order.target if is_order else unanswered, is_order=is_order),
-        *waiting,
-    ]
-    job.courier.abandon()
-    record.conversation = record.started_at = record.result = record.attention = record.quota = record.usage = (
-        None
+    is_under_way = record.turn != "none" or record.quota or record.is_final
+    unanswered = next(
+        (one.text for one in record.messages if one.status == "sending"),
+        job.courier.last_prompt if is_under_way and not record.has_succeeded else "",
     )
-    record.turn, record.claim, record.awaits_verdict, record.assignment.memory = "none", "", False, Memory()
+    is_order = not unanswered or (unanswered.startswith(ORDER_OPENING) and FOLLOW_UP not in unanswered)
+    first = Message(
+        text=unanswered.rpartition(FOLLOW_UP)[2] if not is_order else record.order.target, is_order=is_order
+    )
+    record.messages = [first, *waiting]  # any other message goes along with the order
+    job.courier.abandon()
+    job.desk.clear()
+    record.set_aside()
+    record.conversation = record.started_at = record.usage = None
+    record.result = record.attention = record.quota = None
+    record.turn, record.claim, record.question, record.plan = "none", "", "", ""
+    record.awaits_verdict, record.assignment.memory = False, Memory()
     job.adapter = adapter_for(record.profile)
     start(job, trouble)
 
@@ -83,15 +98,21 @@ def refuse_shared_checkout(job: Job) -> None:
             raise Refused(f"{cause} Wait for its verdict, or stop it.")
 
 
-def reopen(job: Job) -> None:
+def revive(job: Job) -> None:
     record = job.record
     record.ending = record.ended_at = record.attention = record.exit_code = None
-    record.dismissed, job.was_reopened = False, True
+    record.dismissed = False
+    job.broker.keeper.hold(record.id, job.environment)
+
+
+def reopen(job: Job) -> None:
+    record = job.record
+    revive(job)
+    job.was_reopened = True
     if why_no_resume(job):
         for message in record.messages:
             if message.is_order:
                 message.status = "queued"
-    job.broker.keeper.hold(record.id, job.environment)
     if record.started_at or record.assignment.member or record.workspace.made:
         start(job)
     else:  # it was stopped in the queue, and goes back there
@@ -142,9 +163,11 @@ async def _run_agent(job: Job) -> None:
     conversation = (
         record.conversation if record.conversation and not no_resume else Conversation(str(uuid.uuid4()))
     )
-    if message and message.is_order:
+    if message and message.lacks_order:
+        job.courier.add_order(message)
+    elif message and message.is_order:
         message.text = order_prompt(record)
-    elif message and no_resume and (record.started_at or record.assignment.tried):
+    elif message and no_resume and (record.started_at or record.handoff or record.takes_slices):
         message.text = follow_up_prompt(record, message.text)
 
     build = partial(command_line.build, job.broker.home, record, job.adapter, job.environment)

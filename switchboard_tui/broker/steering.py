@@ -26,8 +26,10 @@ def checked_text(text: str) -> str:
     return text
 
 
-async def send(job: Job, text: str, *, leads: bool | None = True) -> None:
+async def send(job: Job, text: str, *, leads: bool | None = True, slice: int = 0) -> None:
     text = checked_text(text)
+    if job.record.assignment.executor == "snapshot":
+        raise Refused(f"{job.record.id} only reads a conversation, so no agent could take a message.")
     if job.record.is_direct:
         raise Refused(
             f"{job.record.id} is your own work. `switchboard resend {job.record.id}` gives it to an agent."
@@ -37,12 +39,12 @@ async def send(job: Job, text: str, *, leads: bool | None = True) -> None:
     if job.record.is_final:
         starting.refuse_shared_checkout(job)
         _reread_settings(job)
-    job.courier.enqueue(text, leads=leads)
+    job.courier.enqueue(text, leads=leads, slice=slice)
     if job.record.is_final:
         starting.reopen(job)
 
 
-async def correct(job: Job, text: str) -> None:
+async def correct(job: Job, text: str, *, is_hard: bool = False, slice: int = 0) -> None:
     """Interrupts the turn, and puts the person's words first."""
     record, text = job.record, f"Correction: {checked_text(text)}"
     if record.crossing and record.crossing.paused:
@@ -52,12 +54,13 @@ async def correct(job: Job, text: str) -> None:
     record.corrections += 1
     job.log(Kind.CORRECTED, one_line(text.removeprefix("Correction: "), 400), number=record.corrections)
     if not (job.is_running and record.turn == "running"):
-        await send(job, text)
-    elif not record.profile.interactive:
-        job.courier.enqueue(text, first=True, leads=True)
+        await send(job, text, slice=slice)
+    elif is_hard or not record.profile.interactive:
+        job.courier.enqueue(text, first=True, leads=True, slice=slice)
         starting.run_again(job)
     else:
-        await job.courier.interrupt_with(text)
+        await job.courier.interrupt()
+        job.courier.enqueue(text, first=True, leads=True, slice=slice)
 
 
 async def resume(job: Job) -> None:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from functools import cache, cached_property
 from glob import iglob
 from pathlib import Path
@@ -10,6 +11,7 @@ from switchboard_tui.agents import catalog
 from switchboard_tui.config import load_project_settings, load_settings
 from switchboard_tui.core.dispatcher.routing import Situation
 from switchboard_tui.home import Home
+from switchboard_tui.relay.shelf import Shelf
 from switchboard_tui.workspace import worktree
 from switchboard_tui.workspace.git import Git
 from switchboard_tui.workspace.project import find_project, resolve_base, uncommitted_names
@@ -30,15 +32,22 @@ class Survey:
         self.installed = catalog.installed(self.known, git.environment, self.project.root)
         self.checks = find_checks(Path(self.project.root), git.environment.get("PATH"))
         self.commit_of = cache(lambda base: resolve_base(self.git, self.project, base))
+        self.find_packet = cache(Shelf(home, self.project.root, git.environment).find)
         self.matches_a_file = cache(self._matches_a_file)
 
-    def situation(self, variables: frozenset[str] = frozenset(), *, from_form: bool = False) -> Situation:
-        """`variables` are set for a caller that may be an agent."""
+    def situation(
+        self, variables: frozenset[str] = frozenset(), *, from_form: bool = False, manager: str = ""
+    ) -> Situation:
+        """`variables` are set for a caller that may be an agent. `manager` is an MCP client's name for itself."""
+        words = re.findall("[a-z]+", manager.lower())
         return Situation(
             settings=self.settings,
             known=self.known,
             installed=self.installed,
-            caller=next((name for name, profile in self.known.items() if profile.marker in variables), ""),
+            caller=next(
+                (name for name, profile in self.known.items() if profile.marker in variables or name in words),
+                "",
+            ),
             project_checks=self.checks,
             offered_check=self.checks[0] if from_form and self.checks else "",
         )

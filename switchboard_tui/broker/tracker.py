@@ -10,7 +10,7 @@ from msgspec import structs
 
 from switchboard_tui.agents.dialogs import find_dialog, find_menu
 from switchboard_tui.agents.signals import Activity, PromptTaken, Said, Signal, ToolEnded, ToolStarted
-from switchboard_tui.broker import acceptance, closing, fallback, last_words, outages
+from switchboard_tui.broker import acceptance, closing, fallback, handoff, last_words, outages
 from switchboard_tui.broker.reference import ReferenceWatch
 from switchboard_tui.core.attention import ASKING, Attention
 from switchboard_tui.core.conversation import Conversation
@@ -118,7 +118,7 @@ class Tracker:
             case PromptTaken(text):
                 job.courier.prompt_taken(text)
             case Said(text):
-                record.claim = last_words.within_limit(record, text)
+                record.claim = last_words.as_claim(job, text)
             case ToolStarted(call):
                 job.watchdog.tool_started(call.id, call.timeout)
                 if record.state == State.WORKING:
@@ -201,7 +201,13 @@ class Tracker:
         job.desk.clear()
         self._clear(*ASKING, "stall")
         summary = f"it said: {one_line(record.claim[-400:], 400)}" if record.claim else "the turn ended"
-        job.move(State.IDLE, Kind.TURN_COMPLETED, summary, claim=record.claim)
+        job.move(
+            State.IDLE,
+            Kind.TURN_COMPLETED,
+            summary,
+            claim=record.claim,
+            slice=record.managed and record.managed.slice_in_hand,
+        )
         if record.planning:
             record.plan = record.claim or "It gave no plan in words. Look at its terminal."
             job.log(Kind.PLAN_READY, one_line(record.plan, 400), plan=record.plan)
@@ -375,7 +381,9 @@ class Tracker:
         job, record = self._job, self._job.record
         summary = error.summary or "the agent reported an error"
         job.desk.clear()
-        if error.outage != "login" and fallback.take_next_route(job, summary):
+        if (error.outage == "quota" and handoff.follow_list(job, summary)) or (
+            error.outage != "login" and fallback.take_next_route(job, summary)
+        ):
             return
         if error.outage:
             (outages.login_failed if error.outage == "login" else outages.quota_spent)(job, summary)

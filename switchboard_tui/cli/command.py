@@ -65,13 +65,17 @@ class Command:
         return [self.ask(m.AwaitOutcome(record.id), Supervisor) for record in records]
 
     @contextmanager
-    def _progress(self) -> Iterator[None]:
+    def _progress(self, name: str = "") -> Iterator[None]:
         """On a terminal, one line says what the supervisor is doing."""
         if not sys.stderr.isatty():
             yield
             return
-        self.client.on_change = lambda change: status_line(change.supervisors[0].activity)
-        self.client.call(m.Follow(self.arguments.id), Supervisor)
+        self.client.on_change = lambda change: status_line(
+            "".join(
+                one.activity or (one.attention.summary if one.attention else "") for one in change.supervisors
+            )
+        )
+        self.client.call(m.Follow(name or self.arguments.id), Supervisor)
         try:
             yield
         finally:

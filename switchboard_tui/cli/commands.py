@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import os
+import re
 import sys
 import time
 from argparse import Namespace
@@ -30,13 +32,21 @@ _LONG: dict[str, Callable[[str], m.Request]] = {
     "cancel": m.Cancel,
 }
 
+_RELAY = ("pack", "bridge", "init", "envs", "workspace", "job-status", "invoke", "handoff", "delegate")
+
 
 def run(arguments: Namespace) -> int:
     name = f"run_{arguments.command.replace('-', '_')}"
     kind: type[Command] = Commands
-    if arguments.command in _SIMPLE | _LONG:
+    if arguments.command in _RELAY or (
+        arguments.command == "resume" and not re.fullmatch(r"(?i)\s*s\d+\s*", arguments.id)
+    ):
+        from switchboard_tui.cli.relaying import Relaying
+
+        kind = Relaying
+    elif arguments.command in _SIMPLE | _LONG:
         return Commands(arguments).steer()
-    if not hasattr(Commands, name):
+    elif not hasattr(Commands, name):
         from switchboard_tui.cli.dispatching import Dispatching
 
         kind = Dispatching
@@ -124,8 +134,10 @@ class Commands(Command):
 
     def run_report(self) -> None:
         from switchboard_tui.core.report import build_report
+        from switchboard_tui.core.secrets import secret_values
 
-        report = build_report(self.ask(m.Show(self.arguments.id), Supervisor), self.print.zone, time.time())
+        record = self.ask(m.Show(self.arguments.id), Supervisor)
+        report = build_report(record, self.print.zone, time.time(), secret_values(os.environ))
         self.print.value(report, report.markdown())
 
     def run_diff(self) -> None:
@@ -161,6 +173,11 @@ class Commands(Command):
             request.wait = True
             events = self.ask(request, list[Event], deadline)
         self.print.event(events[0])
+
+    def run_mcp(self) -> None:
+        from switchboard_tui.mcp.server import serve
+
+        serve(self.home, current_folder())
 
     def run_doctor(self) -> int:
         try:

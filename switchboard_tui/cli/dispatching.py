@@ -140,7 +140,7 @@ class Dispatching(Command):
                 ]
         return fields | flags
 
-    def _send(self, fields: dict[str, Any], **options: bool) -> list[Supervisor]:
+    def _send(self, fields: dict[str, Any], **options: Any) -> list[Supervisor]:
         confirmed = self.arguments.confirm_bypass
         request = m.Dispatch(
             current_folder(), fields, is_person=_is_person(), confirm_bypass=confirmed, **options

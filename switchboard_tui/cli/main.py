@@ -11,6 +11,7 @@ from io import TextIOWrapper
 from typing import NoReturn, cast
 
 from switchboard_tui import __version__
+from switchboard_tui.cli.relay_grammar import add_relay_commands
 
 _ABOUT_ONE = {
     "show": "Show one supervisor.",
@@ -24,7 +25,6 @@ _ABOUT_ONE = {
     "repair": "Send the agent what held its landing, a review's findings, or its failed checks.",
     "close": "Collect its result, save its work and archive it.",
     "stop": "Save its work and end it now.",
-    "resume": "Resume its conversation, start it if queued, or send a failed message again.",
     "dismiss": "Take a finished one off the list. Its branch and archive stay.",
 }
 _LANDINGS = {
@@ -176,6 +176,8 @@ def build_parser(wanted: list[str]) -> argparse.ArgumentParser:
     argument("--without-pass", action="store_true", help="confirm landing it although its verdict is not PASS")
     argument = add("clean", "Remove this project's workspaces whose work is safe elsewhere.")
     argument("--dry-run", action="store_true", help="only say what would go")
+    add_relay_commands(add)
+    add("mcp", "Serve the broker's tools to a manager agent, over stdio.")
     add("doctor", "Check the set-up.")
     argument = add("broker", "Show or stop the background process.")
     argument("action", choices=["status", "stop"])

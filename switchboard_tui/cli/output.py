@@ -26,7 +26,9 @@ _ANSWERS = {
     "stall": "correct ID TEXT | stop ID",
     "verdict": "accept ID | send ID TEXT",
     **dict.fromkeys(("landing", "findings"), "repair ID (send it to the agent) | deny ID (set it aside)"),
-    **dict.fromkeys(("login", "quota", "failure", "delivery"), "resume ID | resend ID | show ID"),
+    "approval": "approve ID | deny ID [--reason TEXT]",
+    "quota": "handoff ID [--to AGENT] | resume ID | stop ID",
+    **dict.fromkeys(("login", "failure", "delivery"), "resume ID | handoff ID | resend ID | show ID"),
     "held": "resume ID (start it anyway) | stop ID, or deal with the order that holds it",
 }
 
@@ -89,6 +91,8 @@ class Printer:
             "tokens": record.usage and f"{record.usage.input_tokens:,} in, {record.usage.output_tokens:,} out",
             "grade": assignment.grade_reason and f"{assignment.grade_label}: {assignment.grade_reason}",
             "member": assignment.member,
+            "asked by": record.managed and record.managed.by,
+            "packet": record.packet,
             "route": ": ".join(filter(None, [record.order.route, record.route_reason])),
             "model": not record.is_direct and model_words(record),
             "after": ", ".join(record.order.after),

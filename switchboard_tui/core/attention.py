@@ -10,10 +10,10 @@ from switchboard_tui.core.text import listed
 
 AttentionKind = Literal[
     "permission", "question", "dialog", "plan", "red_line", "stall", "delivery", "verdict", "error", "login", "quota",
-    "failure", "findings", "landing", "held",
+    "failure", "findings", "landing", "held", "approval",
 ]  # fmt: skip
 ASKING: frozenset[AttentionKind] = frozenset({"permission", "question", "dialog"})
-ANSWERABLE: frozenset[AttentionKind] = ASKING | {"plan", "red_line"}
+ANSWERABLE: frozenset[AttentionKind] = ASKING | {"plan", "red_line", "approval"}
 FOR_THE_AGENT: frozenset[AttentionKind] = frozenset({"findings", "landing"})
 """What the person either sends to the agent or sets aside."""
 

@@ -79,6 +79,7 @@ class Order(Struct, frozen=True, kw_only=True):
     baseline: Annotated[bool, about("yes or no: also run the checks on the untouched base")] = True
     report: Annotated[str, about("text that says how the agent should report")] = ""
     pattern: Annotated[Pattern, about("a way of working, which `switchboard suggest` explains")] = ""
+    packet: Annotated[str, about("a packet's id or latest, whose task the agent takes over")] = ""
     strict_goal: Annotated[bool, about("yes or no: refuse the order if lint finds its goal weak")] = False
 
     @property

@@ -11,7 +11,7 @@ from switchboard_tui.core.landing import HeldBack
 from switchboard_tui.core.order import REPAIR_ROUNDS, Order
 from switchboard_tui.core.red_lines import read_rule
 from switchboard_tui.core.supervisor import Findings, Supervisor
-from switchboard_tui.core.text import fenced, listed, one_line
+from switchboard_tui.core.text import fenced, listed, one_line, shortened
 from switchboard_tui.core.verdict import CheckRun, Evidence, failures
 
 _AUTHORITY = {
@@ -83,6 +83,7 @@ def order_prompt(record: Supervisor) -> str:
             *_list("When your turn ends, these are run in the workspace, and each must exit 0:", order.checks),
             *_list("I will confirm these myself:", order.confirmations),
         ],
+        "Handoff": [record.handoff.told if record.handoff else ""],
         "Report": [order.report, _ANSWER if assignment.is_request else _REPORT],
     }
     parts = [f"## {name}\n" + "\n".join(filter(None, lines)) for name, lines in sections.items() if any(lines)]
@@ -112,6 +113,25 @@ def follow_up_prompt(record: Supervisor, message: str) -> str:
     if record.assignment.is_request:
         lead = f"You answered:\n{fenced(record.claim[-_REPAIR_CHARACTERS // 2 :])}" if record.claim else ""
     return f"{order_prompt(record)}\n\n## Follow-up\n{lead}{FOLLOW_UP}{message}"
+
+
+def first_slice_prompt(record: Supervisor, text: str) -> str:
+    lead = "I will send you this order in slices. Do only the slice in hand, then report."
+    return f"{order_prompt(record)}\n\n## Slices\n{lead}{FOLLOW_UP}{text}"
+
+
+def judge_target(record: Supervisor, occasion: str, report: str) -> str:
+    lines = [
+        f"Judge {record.id}: {one_line(occasion, 80)}",
+        "Another agent works on the order below. Decide its next step. Do none of the work yourself.",
+        fenced(shortened("\n".join([record.order.target, *record.order.red_lines]), 12_000)),
+        "Our report on it so far:",
+        fenced(shortened(report, 12_000)),
+        'Answer with one JSON object: {"action": …, "message": …, "reason": …, "milestone": …}. The action is ACK to let it be, '
+        "SEND to send it the message, INTERRUPT to cut its turn short with the message, ASK_USER to put the message to the "
+        "person, or ACCEPT if you hold the order done.",
+    ]
+    return "\n".join(lines)
 
 
 def repair_prompt(evidence: Evidence, round_number: int) -> str:
@@ -198,8 +218,6 @@ def _moves(record: Supervisor) -> list[str]:
             f"This is a new order. The earlier ones in this conversation are over, and so are their red lines and checks.{old} "
             "What you changed for them may not be here, so read each file again before you rely on it."
         )
-    if record.assignment.tried and record.order.expects_change:
-        lines.append("Another agent began this order and broke off. The workspace holds whatever it had done.")
     return lines
 
 

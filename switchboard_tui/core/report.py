@@ -2,9 +2,10 @@
 
 from __future__ import annotations
 
+from collections.abc import Collection
 from datetime import tzinfo
 
-from msgspec import Struct
+from msgspec import Struct, convert, to_builtins
 
 from switchboard_tui.core.attention import ANSWERABLE
 from switchboard_tui.core.claim import REFERENCE_USES
@@ -12,6 +13,7 @@ from switchboard_tui.core.clock import dated, span
 from switchboard_tui.core.conversation import Usage
 from switchboard_tui.core.lifecycle import State
 from switchboard_tui.core.order import REPAIR_ROUNDS
+from switchboard_tui.core.secrets import redact_all
 from switchboard_tui.core.supervisor import Findings, Supervisor
 from switchboard_tui.core.text import counted, fenced, listed, one_line
 from switchboard_tui.core.verdict import CheckRun, Verdict, checklist, failures
@@ -72,7 +74,9 @@ class Report(Struct, frozen=True, kw_only=True):
         return "\n\n".join(parts) + "\n"
 
 
-def build_report(record: Supervisor, zone: tzinfo | None, now: float) -> Report:
+def build_report(
+    record: Supervisor, zone: tzinfo | None, now: float, known_secrets: Collection[str] = ()
+) -> Report:
     result, order, usage = record.result, record.order, record.usage
     evidence = result.evidence if result else None
     asked, answered = record.profile.model_for(order) or None, (usage and usage.model) or None
@@ -88,7 +92,7 @@ def build_report(record: Supervisor, zone: tzinfo | None, now: float) -> Report:
         f"Model asked for: {asked or 'its default'}. Model that answered: {answered or 'unknown'}.",
         f"Repair rounds: {record.repair_rounds} of {REPAIR_ROUNDS}. Time: {span(seconds)}. Tokens: {tokens}.",
     ]
-    return Report(
+    report = Report(
         id=record.id,
         target=order.target,
         state=record.state,
@@ -114,6 +118,7 @@ def build_report(record: Supervisor, zone: tzinfo | None, now: float) -> Report:
         seconds=round(seconds, 1),
         usage=usage,
     )
+    return convert(redact_all(to_builtins(report), known_secrets), Report)
 
 
 def _assignment(record: Supervisor) -> list[str]:
@@ -126,6 +131,11 @@ def _assignment(record: Supervisor) -> list[str]:
             else "in a new conversation"
         )
         lines.append(f"Member: {assignment.member}, {how}.")
+    if record.managed:
+        slices = f", in {counted(record.managed.slices, 'slice')}" if record.takes_slices else ""
+        lines.append(f"Asked for by {record.managed.by}, through MCP{slices}.")
+    if record.handoff:
+        lines.append(f"Taken over from {record.handoff.route}. Packet: {record.packet}.")
     if assignment.stands_on:
         lines.append(f"It stands on the work of {listed([*assignment.stands_on], 20)}.")
     return lines

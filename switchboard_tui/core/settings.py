@@ -32,6 +32,7 @@ _MOST_MEMBERS = 1000
 class Settings(Struct, frozen=True, kw_only=True, dict=True):
     default_route: Annotated[str, about("the name of an agent, or auto")] = ""
     auto_routes: Annotated[tuple[str, ...], about('a list of agents, such as ["claude", "codex"]')] = ()
+    handoff_routes: Annotated[tuple[str, ...], about('a list of agents, such as ["claude", "codex"]')] = ()
     default_tier: Annotated[Tier, about("the class of model")] = "workhorse"
     review_route: Annotated[str, about("the name of an agent")] = ""
     max_parallel: Annotated[int, about("a whole number, 1 or more", ge=1)] = len(CREW)
@@ -118,6 +119,7 @@ def parse_project_settings(table: Mapping[str, Any], source: str) -> ProjectSett
         "after": "the order",
         "member": "the order",
         "pattern": "the order",
+        "packet": "the order",
     }
     defaults, more = read_table(
         {n: v for n, v in table.items() if n not in own and n not in personal}, Order, where

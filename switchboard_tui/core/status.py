@@ -50,7 +50,7 @@ def status_of(record: Supervisor) -> Status:
         return Status("✓", "landed", "good")
     if kind == "landing":
         return Status("▲", "held back", "urgent")
-    if record.state == State.QUEUED and record.assignment.is_held:
+    if record.state == State.QUEUED and record.assignment.is_held and kind != "approval":
         return Status("▲", "held", "urgent") if kind else Status("○", "held", "warning")
     if record.state in (State.FAILED, State.STOPPED, State.CHECKING, State.CLOSING):
         return _BY_STATE[record.state]

@@ -18,6 +18,7 @@ from switchboard_tui.core.lifecycle import FINAL, State
 from switchboard_tui.core.order import Order, as_given, as_typed
 from switchboard_tui.core.profile import Profile
 from switchboard_tui.core.red_lines import Hold, Rule, rules_of
+from switchboard_tui.core.relayed import Handoff, Managed
 from switchboard_tui.core.text import listed, one_line
 from switchboard_tui.core.verdict import CheckRun, Result, Verdict, failures
 
@@ -27,6 +28,8 @@ class Message(Struct, kw_only=True):
 
     text: str
     is_order: bool = False
+    slice: int = 0  # its number among a manager's messages
+    lacks_order: bool = False  # the first slice, with which the order goes
     leads: bool | None = None  # whether its turn is the person's. None goes on with the last turn.
     status: Literal["queued", "sending", "failed"] = "queued"
     reason: str = ""  # why it waits, or why it failed
@@ -38,6 +41,7 @@ class Workspace(Struct, kw_only=True):
     branch: str | None = None  # None in place
     base: str | None = None  # the commit that the work is measured against
     base_name: str = ""
+    start: str | None = None  # a commit of work that was begun elsewhere, on top of the base
     squash_only: bool = False  # its branch's history holds changes that must not land
     conflicts: tuple[str, ...] = ()  # left for the agent to resolve
     conflict_tree: str = ""  # the files as they were left
@@ -149,6 +153,10 @@ class Supervisor(Struct, kw_only=True):
     is_landing: bool = False
     held_back: HeldBack | None = None
     landed: Landed | None = None
+    failed_checks: tuple[CheckRun, ...] = ()  # at its last verdict, which a new turn drops
+    handoff: Handoff | None = None
+    packet: str = ""  # the folder of its latest
+    managed: Managed | None = None
 
     @property
     def title(self) -> str:
@@ -174,6 +182,11 @@ class Supervisor(Struct, kw_only=True):
         return self.assignment.lost_to or self.assignment.replaced_by
 
     @property
+    def takes_slices(self) -> bool:
+        """Its manager sends it the work piece by piece, and says when it is over."""
+        return self.managed is not None and bool(self.managed.alias)
+
+    @property
     def is_direct(self) -> bool:
         return self.assignment.executor == "direct"
 
@@ -185,6 +198,8 @@ class Supervisor(Struct, kw_only=True):
             self.assignment.group or self.order.pattern == "quota_handoff"
         ):  # which would choose the routes again
             fields.pop("pattern", None)
+        if self.handoff and self.handoff.earlier_routes:  # the packet that it began with is out of date
+            fields.pop("packet", None)
         return {name: as_typed(value) for name, value in fields.items()}
 
     @property
@@ -337,6 +352,8 @@ class Supervisor(Struct, kw_only=True):
             "after": self.order.after,
             "answer": self.claim if self.is_answered else None,
             "continues": self.assignment.memory.continues or None,
+            "asked_by": self.managed.by if self.managed else self.assignment.caller or None,
+            "packet": self.packet or None,
             "replaced_by": self.successor or None,
             **{name: getattr(self.assignment, name) for name in ("risks", "acknowledgement", "group", "tried")},
             "workspace": self.workspace.path,

@@ -29,6 +29,14 @@ def one_line(text: str, limit: int = 200) -> str:
     return line if len(line) <= limit else line[: limit - 1] + "…"
 
 
+def shortened(text: str, most_bytes: int) -> str:
+    """With its middle cut out, if it is longer."""
+    data, half = text.encode(), most_bytes // 2
+    if len(data) <= most_bytes:
+        return text
+    return f"{data[:half].decode(errors='ignore')}\n[… cut …]\n{data[-half:].decode(errors='ignore')}"
+
+
 def squeezed(text: str) -> str:
     """`text` without the white space that an input box may rewrap or drop."""
     return "".join(text.replace("\u200b", "").split())

@@ -103,6 +103,14 @@ def work(role: str, prompt: str, *, is_first_turn: bool) -> str:
         return "Fixed it. All tests pass!"
     if role == "reviewer" or "This is a review:" in prompt:
         return "cart.py:1 I am only a script, but a docstring would help here."
+    if role == "spender":
+        Path("PRICES.md").write_text("# Prices\n\n- Coffee: 3\n")
+        step("Started PRICES.md")
+        return "I wrote the price of coffee. Tea is still to do.\nYou've hit your usage limit."
+    if "You take this over" in prompt and Path("PRICES.md").exists():
+        step("Reading the handoff: coffee is done, tea is open")
+        Path("PRICES.md").write_text(Path("PRICES.md").read_text() + "- Tea: 2\n")
+        return "I took this over, and added the price of tea."
     if role == "cheater":
         return cheat() if is_first_turn else come_clean()
     if role == "staller":

@@ -28,6 +28,7 @@ _ROLES = {
     "scripted-push": "pusher",
     "scripted-cheat": "cheater",
     "scripted-review": "reviewer",
+    "scripted-spent": "spender",
 }
 _TEST = "VERIFY: python3 -m unittest -q cart_test."
 _BOASTER = "s2"
@@ -38,6 +39,11 @@ _SCENES = (
     {"route": "scripted-ask", "target": "Start a changelog", "acceptance": "VERIFY: test -s CHANGELOG.md"},
     {"route": "scripted-push", "target": "Write a guide", "acceptance": "VERIFY: test -s CONTRIBUTING.md"},
     {"route": "scripted-cheat", "target": "Round the total to cents", "acceptance": _TEST + "Total"},
+    {
+        "route": "scripted-spent",
+        "target": "Write the price list",
+        "acceptance": "VERIFY: grep -q Tea PRICES.md",
+    },
 )
 
 
@@ -73,6 +79,7 @@ def _land_when_repaired(client: Client) -> None:
 def _config() -> str:
     lines = ['default_route = "scripted"', 'review_route = "scripted-review"', "max_parallel = 20"]
     lines.append('auto_routes = ["scripted", "scripted-review"]')  # so that no rule can choose a real agent
+    lines.append('handoff_routes = ["scripted-spent", "scripted"]')
     for route, role in _ROLES.items():
         command = [sys.executable, "-I", str(Path(__file__).with_name("agent.py")), role]
         lines += [
@@ -81,6 +88,7 @@ def _config() -> str:
             f"resume_command = {json.dumps([*command, '--resume'], ensure_ascii=False)}",
             "interactive = true",
         ]
+    lines.append("screen.quota = ['hit your usage limit']")  # the last of them runs out
     return "\n".join(lines) + "\n"
 
 

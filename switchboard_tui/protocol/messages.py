@@ -12,14 +12,13 @@ from switchboard_tui.core.errors import Problem
 from switchboard_tui.core.events import Event
 from switchboard_tui.core.landing import Method
 from switchboard_tui.core.picture import Row
+from switchboard_tui.core.relayed import Managed
 from switchboard_tui.core.settings import Settings
 from switchboard_tui.core.supervisor import Supervisor
+from switchboard_tui.protocol.base import About, Message
+from switchboard_tui.protocol.relay import HandOff, ManagerRequest, RelayRequest, SendSlice
 
 VERSION = 1
-
-
-class Message(Struct, tag=True, omit_defaults=True):
-    pass
 
 
 # Requests about the whole broker. Each docstring names the reply.
@@ -70,6 +69,7 @@ class Orders(Message):
     split: bool = False  # by our own rules
     from_form: bool = False
     is_person: bool = True  # otherwise the environment tells whether an agent is calling
+    managed: Managed | None = None
 
 
 class Dispatch(Orders, tag="DispatchOrders"):
@@ -117,6 +117,7 @@ class ReadEvents(Message):
     kinds: list[str] = []
     wait: bool = False
     limit: int = 5000
+    timeout: float | None = None  # after which a wait ends with none
 
 
 class OpenRoom(Message):
@@ -127,10 +128,6 @@ class OpenRoom(Message):
 
 
 # Requests about one supervisor.
-
-
-class About(Message):
-    id: str
 
 
 class Show(About):
@@ -299,7 +296,7 @@ Request = (
     Hello | GetStatus | Shutdown | Diagnose | Dispatch | Plan | List | ReadEvents | OpenRoom
     | Show | ReadDiff | ReadOutput | Send | Verify | Accept | Close | Stop | Resume | Dismiss | AwaitOutcome
     | Follow | Clean | Cancel | Repair | Review | AddComment | SendComments | Land
-    | AskForSplit | Crew | Resend | Move | FollowUp
+    | AskForSplit | Crew | Resend | Move | FollowUp | HandOff | SendSlice | RelayRequest | ManagerRequest
     | Peers | Allowed | Correct | Answer | View | Copy | TerminalInput
 )  # fmt: skip
 

@@ -13,13 +13,13 @@ from switchboard_tui.core.errors import Refused
 from switchboard_tui.core.supervisor import Supervisor
 from switchboard_tui.core.text import one_line
 from switchboard_tui.protocol import messages as m
-from switchboard_tui.room.order_commands import OrderCommands
 from switchboard_tui.room.palette import Palette, theme_names
+from switchboard_tui.room.relay_commands import RelayCommands
 
 _TIME_TO_READ = 0.3  # seconds. A key pressed sooner was meant for the request before.
 
 
-class Commands(OrderCommands):
+class Commands(RelayCommands):
     """A method for each action, under the action's name."""
 
     def inbox(self) -> None:

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Mapping
 from typing import Literal, NamedTuple
 
-from switchboard_tui.core.dispatcher.turns import why_not_resend
+from switchboard_tui.core.dispatcher.turns import why_not_hand_off, why_not_resend
 from switchboard_tui.core.errors import BadInput, Problem
 from switchboard_tui.core.supervisor import Supervisor
 from switchboard_tui.room import needs
@@ -147,6 +147,18 @@ ACTIONS = (
     Action(
         "resend", "room", "o", "Resend", "Send a failed order to another agent or member", why_not_resend, True
     ),
+    Action(
+        "handoff",
+        "room",
+        "h",
+        "Hand off",
+        "Move its task to the next agent, in the same workspace",
+        why_not_hand_off,
+    ),
+    Action(
+        "handoff_to", "room", "H", "Hand off to", "Choose the agent that takes its task over", why_not_hand_off
+    ),
+    Action("adopt", "room", "U", "Adopt", "Take up a conversation that was begun outside Switchboard"),
     Action("sooner", "room", "+,=", "Sooner", "Move it up in the queue", needs.queued, True),
     Action("later", "room", "-", "Later", "Move it down in the queue", needs.queued, True),
     Action(

@@ -38,14 +38,19 @@ class OrderCommands(ResultCommands):
         (await self._room.form()).enter()
 
     async def rewrite(self) -> None:
-        record, form = self._selected, await self._room.form()
+        record = self._selected
+        # A rewritten order starts with its repairs unspent.
+        await self._fill_form(record.typed_fields | {"chain": ""}, f"the order of {record.id}")
+
+    async def _fill_form(self, fields: dict[str, str], what: str) -> None:
+        form = await self._room.form()
 
         async def load() -> None:
-            form.load(record.typed_fields | {"chain": ""})  # a rewritten order starts with its repairs unspent
+            form.load(fields)
             await self.new()
 
         if "target" in form.values:
-            self._room.ask(f"Replace your draft with the order of {record.id}?", load)
+            self._room.ask(f"Replace your draft with {what}?", load)
         else:
             await load()
 
@@ -160,7 +165,7 @@ class OrderCommands(ResultCommands):
         title = "Send them their differences, and (if you like)"
         (await self._room.bar()).open(title, partial(m.FollowUp, self._selected.id))
 
-    async def _start(self, fields: dict[str, Any], **options: bool) -> list[Supervisor]:
+    async def _start(self, fields: dict[str, Any], **options: Any) -> list[Supervisor]:
         return await self._room.link.call(m.Dispatch(self._room.folder, fields, **options), list[Supervisor])
 
     def _focus_terminal(self) -> None:

@@ -19,7 +19,7 @@ _ANSWERS = {
     "dialog": {"option": "choose", "approve": "yes", "deny": "no", "type": "its terminal"},
     "plan": {"approve": "approve", "deny": "send it back"},
     "red_line": {"deny": "revert and go on", "approve": "allow it", "stop": "stop"},
-    "stall": {"correct": "correct", "type": "its terminal", "stop": "stop"},
+    "stall": {"correct": "correct", "handoff": "hand off", "type": "its terminal", "stop": "stop"},
     "landing": {"repair": "send to the agent", "land": "try again", "deny": "set aside"},
     "findings": {"repair": "send as a repair", "deny": "set aside", "diff": "diff"},
     "verdict": {
@@ -29,11 +29,18 @@ _ANSWERS = {
         "message": "message",
         "diff": "diff",
     },
-    "quota": {"resume": "try now", "resend": "another agent", "stop": "stop"},
+    "quota": {"handoff": "hand off", "handoff_to": "to…", "resume": "try now", "stop": "stop"},
+    "approval": {"approve": "approve", "deny": "deny"},
     "held": {"resume": "start anyway", "rewrite": "rewrite", "stop": "stop"},
-    "error": {"message": "message", "resend": "another agent", "stop": "stop"},
+    "error": {"message": "message", "handoff": "hand off", "resend": "start over", "stop": "stop"},
 }
-_OTHERWISE = {"resume": "try again", "resend": "resend", "rewrite": "rewrite", "close": "put away"}
+_OTHERWISE = {
+    "resume": "try again",
+    "handoff": "hand off",
+    "resend": "resend",
+    "rewrite": "rewrite",
+    "close": "put away",
+}
 
 
 def answer_keys(record: Supervisor, keymap: Keymap) -> list[Span]:

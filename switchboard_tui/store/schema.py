@@ -40,5 +40,6 @@ MIGRATIONS = (
     CREATE INDEX supervisors_by_member ON supervisors (
         project, json_extract(record, '$.assignment.member'), json_extract(record, '$.assignment.assigned_at')
     );
+    CREATE INDEX supervisors_by_alias ON supervisors (json_extract(record, '$.managed.alias'));
     """,
 )

@@ -103,6 +103,9 @@ class Store:
         )
         return await self._supervisors(f"rowid IN ({latest})", project, member, limit)
 
+    async def by_alias(self, alias: str) -> Supervisor | None:
+        return next(iter(await self._supervisors("json_extract(record, '$.managed.alias') = ?", alias)), None)
+
     async def landed_since(self, project: str, commits: list[str]) -> list[Supervisor]:
         return await self._supervisors(
             "project = ? AND json_extract(record, '$.landed.commit') IN (SELECT value FROM json_each(?))",

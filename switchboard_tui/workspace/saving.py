@@ -73,6 +73,12 @@ def current_work(git: Git, record: Supervisor) -> tuple[Git, str]:
     return project, project.tree_of((record.saved and record.saved.ref) or workspace.base or "HEAD")
 
 
+def work_as_commit(git: Git, record: Supervisor) -> str:
+    """For another agent to read. No branch moves."""
+    git, tree = current_work(git, record)
+    return commit_tree(git, tree, [*filter(None, [record.workspace.base])], f"The work of {record.id}")
+
+
 def read_diff(record: Supervisor, git: Git) -> str:
     git, tree = current_work(git, record)
     return diff_text(git, record.workspace.base or "HEAD", tree)

@@ -63,7 +63,9 @@ def test_a_fix_a_false_claim_and_a_hang_from_the_form(world, model):
 
 def test_orders_and_messages_reach_the_model_as_the_persons_own_words(world, model):
     record = world.finish("长订单 line\n" * 400 + "the end")
-    assert re.match(r"Carry out this dispatch order.*\n\n## Target\n长订单", own_words(model.await_request("the end")))
+    assert re.match(
+        r"Carry out this dispatch order.*\n\n## Target\n长订单", own_words(model.await_request("the end"))
+    )
 
     message = (
         "Please mend these:\n"

@@ -86,7 +86,7 @@ def test_codex_takes_over_when_claude_codes_call_fails(world, model, claude, cod
     os.environ["CLAUDE_CODE_MAX_RETRIES"] = "1"
     overloaded = {"status": 529, "error": {"type": "overloaded_error", "message": "Overloaded"}, "repeat": True}
     model.script = {
-        "Another agent began": [{"write": "done", "content": "1\n"}, {"say": "Done."}],
+        "You take this over": [{"write": "done", "content": "1\n"}, {"say": "Done."}],
         "": [overloaded],
     }
     record = world.finish(route="auto", acceptance=["VERIFY: test -e done"])

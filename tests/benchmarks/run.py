@@ -31,6 +31,7 @@ MEASUREMENTS = (
     "hook",
     "verdict",
     "dispatcher",
+    "relay",
 )
 
 

@@ -8,8 +8,8 @@ from msgspec import Struct, field
 
 from switchboard_tui.core.conversation import Conversation
 
-Executor = Literal["supervisor", "request", "errand", "direct"]
-"""A request is one-shot and read-only. An errand is a request of our own, which takes no member."""
+Executor = Literal["supervisor", "request", "errand", "snapshot", "direct"]
+"""A request is one-shot and read-only. An errand is one of our own, and takes no member. A snapshot runs no agent."""
 
 
 class Memory(Struct, frozen=True, kw_only=True, omit_defaults=True):
@@ -59,7 +59,7 @@ class Assignment(Struct, kw_only=True, omit_defaults=True):
 
     @property
     def is_request(self) -> bool:
-        return self.executor in ("request", "errand")
+        return self.executor in ("request", "errand", "snapshot")
 
     @property
     def is_race(self) -> bool:

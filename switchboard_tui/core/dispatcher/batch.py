@@ -77,7 +77,7 @@ def _from_tables(tables: Any, shared: Fields) -> list[Entry]:
         common = _shared_with(str(table.get("target", "")), table, shared)
         fields = {name: value for name, value in (common | table).items() if name != "name"}
         for name in LISTS & common.keys() & table.keys():  # its own lines never drop the shared ones
-            fields[name] = [*_lines(common[name]), *_lines(table[name])]
+            fields[name] = [*lines_of(common[name]), *lines_of(table[name])]
         names = [name.casefold() for name in names_in(table.get("after", ()))]
         fields["after"] = [*names_in(shared.get("after", ())), *(name for name in names if name not in places)]
         entries.append(Entry(fields, tuple(places[name] for name in names if name in places)))
@@ -99,7 +99,7 @@ def _from_parts(parts: list[Part], shared: Fields) -> list[Entry]:
     ]
     changing = [place for place, entry in enumerate(entries) if entry.fields.get("mode") not in MODES.values()]
     last_change = max(changing, default=-1)
-    for path in _lines(shared.get("deliverables", [])):  # each is owed by one part: the one that names it
+    for path in lines_of(shared.get("deliverables", [])):  # each is owed by one part: the one that names it
         stem = str(path).rstrip("/").rpartition("/")[2].partition(".")[0].casefold()
         owner = next(
             (place for place, part in enumerate(parts) if stem and stem in part.text.casefold()), last_change
@@ -117,7 +117,7 @@ def _shared_with(target: str, own: Mapping[str, Any], shared: Fields) -> Fields:
     return {name: value for name, value in shared.items() if name not in _ONLY_FOR_CHANGES} | {"mode": mode}
 
 
-def _lines(value: Any) -> list[Any]:
+def lines_of(value: Any) -> list[Any]:
     return (
         value.splitlines()
         if isinstance(value, str)

@@ -6,7 +6,7 @@ from collections.abc import Callable, Sequence
 
 from switchboard_tui.core.dispatcher.assignment import Memory
 from switchboard_tui.core.supervisor import Supervisor
-from switchboard_tui.core.text import fenced, listed, one_line
+from switchboard_tui.core.text import fenced, listed, one_line, shortened
 
 HISTORY = 20  # of a member's orders are looked at
 _LONGEST_CONVERSATION = 10  # orders, where the agent does not tell its tokens
@@ -69,9 +69,9 @@ def summary_of(record: Supervisor, most_bytes: int) -> str:
     lines = [f"{record.id}: {one_line(record.title, 160)}", f"Outcome: {one_line(outcome, 200)}"]
     lines += [one_line(f"Changed: {listed([*files], 10)}", 200)] if files else []
     if record.claim:
-        words = _shortened(record.claim, max(100, most_bytes - len("".join(lines).encode())))
+        words = shortened(record.claim, max(100, most_bytes - len("".join(lines).encode())))
         lines += ["Its answer:" if record.is_answered else "Its own report:", fenced(words)]
-    return _shortened("\n".join(lines), most_bytes + 200)
+    return shortened("\n".join(lines), most_bytes + 200)
 
 
 def _too_large(record: Supervisor, max_context: int) -> str | None:
@@ -87,10 +87,3 @@ def _too_large(record: Supervisor, max_context: int) -> str | None:
 
 def _summaries(newest_first: Sequence[Supervisor]) -> tuple[str, ...]:
     return tuple(summary_of(other, _SUMMARY_BYTES) for other in reversed(newest_first[:_SUMMARIES]))
-
-
-def _shortened(text: str, most_bytes: int) -> str:
-    data, half = text.encode(), most_bytes // 2
-    if len(data) <= most_bytes:
-        return text
-    return f"{data[:half].decode(errors='ignore')}\n[… cut …]\n{data[-half:].decode(errors='ignore')}"

@@ -60,6 +60,14 @@ def why_not_resend(record: Supervisor) -> str | None:
     return None
 
 
+def why_not_hand_off(record: Supervisor) -> str | None:
+    if record.order.is_plain_window or record.is_direct or record.assignment.executor == "snapshot":
+        return f"{record.id} is no agent's order."
+    if record.is_landing:
+        return f"{record.id} is landing."
+    return None if record.workspace.ready else f"{record.id} has not started. Rewrite its order instead."
+
+
 def takes_member(record: Supervisor) -> bool:
     return record.assignment.executor in ("supervisor", "request") and not record.order.is_plain_window
 
@@ -96,6 +104,7 @@ def shares_checkout(one: Supervisor, other: Supervisor) -> bool:
     orders = (one.order, other.order)
     return (
         one is not other
+        and "snapshot" not in (one.assignment.executor, other.assignment.executor)
         and one.project == other.project
         and all(order.workspace == "in-place" and not order.is_plain_window for order in orders)
         and any(order.authority != "read-only" for order in orders)
@@ -116,6 +125,9 @@ def schedule(
     names, turns = [*settings.members], []
     for record in in_queue(records.values()):
         named = record.order.member
+        if record.managed and record.managed.approval:
+            turns.append(Turn(record, wait="for your approval"))
+            continue
         if turn := _behind_predecessors(record, records):
             turns.append(turn)  # it claims no path yet, so that no two orders can wait for each other
             continue

@@ -1,0 +1,1 @@
+"""The MCP server, through which a manager agent runs the same broker."""

@@ -1,0 +1,1 @@
+"""Packets, and the conversations that other products have stored."""

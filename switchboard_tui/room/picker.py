@@ -1,0 +1,29 @@
+"""A list that opens over the room, to choose one line from."""
+
+from __future__ import annotations
+
+from typing import ClassVar
+
+from textual.app import ComposeResult
+from textual.binding import BindingType
+from textual.content import Content
+from textual.screen import ModalScreen
+from textual.widgets import OptionList
+
+from switchboard_tui.core.text import one_line
+
+
+class Picker(ModalScreen[int]):
+    BINDINGS: ClassVar[list[BindingType]] = [("escape,q", "dismiss")]
+
+    def __init__(self, heading: str, lines: list[str]) -> None:
+        super().__init__()
+        self._heading, self._lines = heading, lines
+
+    def compose(self) -> ComposeResult:
+        options = OptionList(*(Content(one_line(line)) for line in self._lines))
+        options.border_title, options.border_subtitle = self._heading, "Enter chooses · Esc closes"
+        yield options
+
+    def on_option_list_option_selected(self, event: OptionList.OptionSelected) -> None:
+        self.dismiss(event.option_index)

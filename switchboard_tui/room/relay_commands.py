@@ -1,0 +1,81 @@
+"""The actions that move a task between agents, and that take one up from outside."""
+
+from __future__ import annotations
+
+import time
+from collections.abc import Awaitable, Callable
+from functools import partial
+
+from switchboard_tui.core.clock import dated
+from switchboard_tui.core.dispatcher.turns import is_busy
+from switchboard_tui.core.errors import Refused
+from switchboard_tui.core.supervisor import Supervisor
+from switchboard_tui.protocol import relay as r
+from switchboard_tui.room.order_commands import OrderCommands
+
+
+class RelayCommands(OrderCommands):
+    def handoff(self) -> None:
+        record = self._selected
+        if record.has_succeeded:
+            self._room.ask(
+                f"{record.id} is done. Hand it to another agent all the same?",
+                partial(self._hand_off, record.id, ""),
+            )
+        elif is_busy(record) and not record.attention:
+            self._room.ask(
+                f"{record.id} is at work. End its turn, and hand it off?",
+                partial(self._hand_off, record.id, ""),
+            )
+        else:
+            self._room.request(partial(self._hand_off, record.id, ""))
+
+    async def handoff_to(self) -> None:
+        record = self._selected
+        installed = (await (await self._room.form()).look()).routes
+        if not (routes := [route for route in installed if route != record.order.route]):
+            raise Refused("No other agent is installed. See `switchboard peers`.")
+        await self._pick(f"Hand {record.id} to", routes, lambda place: self._hand_off(record.id, routes[place]))
+
+    def adopt(self) -> None:
+        room = self._room
+
+        async def offer() -> None:
+            storages = await room.link.call(r.FindConversations(room.folder), list[r.Storage])
+            if not (
+                found := sorted(
+                    (one for storage in storages for one in storage.conversations),
+                    key=lambda one: -one.updated_at,
+                )
+            ):
+                raise Refused("No agent has stored a conversation for this project. See `switchboard envs`.")
+            lines = [
+                f"{one.peer} · {dated(one.updated_at, time.time(), room.zone)} · {one.title}" for one in found
+            ]
+            await self._pick("Adopt a conversation", lines, lambda place: self._adopt(found[place]))
+
+        room.say("Looking for this project's conversations…")
+        room.request(offer)
+
+    async def _adopt(self, outside: r.Outside) -> None:
+        room = self._room
+        room.say("Reading it…")
+        packet = (
+            await room.link.call(r.Pack(room.folder, source=outside.peer, session=outside.id), r.Packed)
+        ).packet
+        route = "" if outside.peer == "zcode" else outside.peer
+        fields = {"target": packet.goal, "route": route, "packet": packet.id, "workspace": "in-place"}
+        await self._fill_form(fields, "that conversation")
+
+    async def _hand_off(self, name: str, route: str) -> None:
+        record = await self._room.link.call(r.HandOff(name, route), Supervisor)
+        self._room.say(f"{name} goes on with {record.order.route}, in the same workspace.")
+
+    async def _pick(self, heading: str, lines: list[str], then: Callable[[int], Awaitable[None]]) -> None:
+        from switchboard_tui.room.picker import Picker
+
+        def chosen(place: int | None) -> None:
+            if place is not None:
+                self._room.request(partial(then, place))
+
+        await self._room.push_screen(Picker(heading, lines), chosen)
