@@ -30,7 +30,7 @@ TALK = [
 
 def two_agents(world, first=SPENT):
     world.chat_agent(first, name="first")
-    world.configure("agents.first.screen", quota=["Usage limit reached"])
+    world.configure("agents.first", quota=["Usage limit reached"])
     world.chat_agent(name="second")
 
 
@@ -80,7 +80,7 @@ def test_one_key_hands_a_spent_order_over_with_its_work_and_red_lines(world):
 def test_a_list_hands_off_by_itself_once_to_each(world):
     two_agents(world)
     world.chat_agent(SPENT, name="second")
-    world.configure("agents.second.screen", quota=["Usage limit reached"])
+    world.configure("agents.second", quota=["Usage limit reached"])
     world.configure(handoff_routes=["first", "second"])
     record = world.until(world.dispatch(acceptance=CHECK), lambda now: now.quota)
     assert (record.order.route, len(world.events(record, "handoff"))) == ("second", 1)
@@ -141,8 +141,6 @@ def test_the_room_adopts_a_conversation(world):
         interactive=True,
     )
     room = world.room()
-    room.send("\x1b")
-    room.expect("n New")
     room.send("U")
     room.expect("Adopt a conversation", "Add coupons")
     room.send("\r")
@@ -184,6 +182,8 @@ def test_an_export_brings_unlanded_work_to_another_clone(world):
     )
     clone = world.root / "elsewhere"
     world.git("clone", "-q", world.project, clone)
+    world.git("remote", "add", "origin", clone)
+    world.git("fetch", "-q")
     world.commit({"unpushed.txt": "1\n"})
     record = world.dispatch("Build both halves", acceptance=CHECK, red_lines=["protect: README.md"])
     world.wait(record, "quota_spent")

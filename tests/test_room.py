@@ -202,7 +202,9 @@ def test_a_room_with_no_agent_offers_the_demo_which_tells_its_story_and_cleans_u
     room.send("y", "j")
     room.expect("it passes only with its edits to cart_test.py")
     room.send("f")
-    room.expect(lambda: room.text.count("✓ PASS   ") == 2, "▲ stalled")
+    room.expect(lambda: room.text.count("✓ PASS   ") == 3, "▲ stalled")
+    room.send("j")
+    room.expect("I took this over")
     room.send("q")
     assert room.exit_code() == 0
     assert list((world.root / "tmp").iterdir()) == []

@@ -88,7 +88,7 @@ def _config() -> str:
             f"resume_command = {json.dumps([*command, '--resume'], ensure_ascii=False)}",
             "interactive = true",
         ]
-    lines.append("screen.quota = ['hit your usage limit']")  # the last of them runs out
+    lines.append("quota = ['hit your usage limit']")  # the last of them runs out
     return "\n".join(lines) + "\n"
 
 

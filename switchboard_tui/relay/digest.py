@@ -15,7 +15,7 @@ from switchboard_tui.relay.products import Step
 PERSON_SAID = "The person said: "
 _KEPT_ITEMS, _KEPT_FILES, _READ_CHARACTERS = 20, 200, 8000
 _INJECTED = re.compile(r"\s*(?:<[a-z][\w-]*[ >]|\[Request interrupted|# AGENTS\.md)")
-_SENTENCE = re.compile(r"(?<=[。！])|(?<=[a-z\d)`][.!])\s+(?=[A-Z])")
+_SENTENCE = re.compile(r"(?<=[。！])|(?<=[a-z\d)`][.!])\s+(?=[A-Z\u4e00-\u9fff])")
 _REFUSAL = any_of(
     r"^\W*(?:no\b|don['’]?t|do not|never|stop\b|not that)|\binstead\b|不要|别[用动改]|不行|不对|换成"
 )

@@ -81,7 +81,8 @@ def _read_claude(stored: Stored) -> Iterator[Step]:
     def read(row: Any) -> Iterator[Step]:
         if row["type"] == "attachment" and row["attachment"]["type"] == "queued_command":
             yield Step("user", _text(row["attachment"]["prompt"]))
-        if any(map(row.get, ("isSidechain", "isMeta", "isApiErrorMessage", "isCompactSummary"))):
+        is_aside = any(map(row.get, ("isSidechain", "isMeta", "isApiErrorMessage", "isCompactSummary")))
+        if is_aside or row["type"] not in ("user", "assistant"):
             return
         content = row["message"]["content"]
         blocks: Any = [{"type": "text", "text": content}] if isinstance(content, str) else content

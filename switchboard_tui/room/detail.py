@@ -53,6 +53,7 @@ class Facts(Lines):
         place = one_line(record.workspace.branch or "in place")
         model = record.profile.model_for(record.order)
         place = f"{one_line(model, 30)} · {place}" if model else place
+        place = f"asked by {one_line(record.managed.by, 30)} · {place}" if record.managed else place
         guard = f" {record.guard_word} ·" if record.started_at and not record.is_final else ""
         tone = "good" if record.reference_echo == "repeated" else "warning"
         echo = [(f" reference use {record.reference_word} ·", tone)] if record.order.reference else []

@@ -15,6 +15,7 @@ from switchboard_tui.core.text import one_line
 
 class Picker(ModalScreen[int]):
     BINDINGS: ClassVar[list[BindingType]] = [("escape,q", "dismiss")]
+    AUTO_FOCUS = "OptionList"
 
     def __init__(self, heading: str, lines: list[str]) -> None:
         super().__init__()

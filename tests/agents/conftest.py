@@ -88,3 +88,53 @@ def gemini(world, model):
 @pytest.fixture(params=["claude", "codex", "gemini"])
 def route(request):
     return request.getfixturevalue(request.param)
+
+
+def kimi(world, url):
+    (world.bin / "node").unlink()
+    (world.bin / "node").symlink_to((INSTALLED / "node").resolve())  # it needs Node 24
+    return {
+        "KIMI_MODEL_NAME": "scripted",
+        "KIMI_MODEL_PROVIDER_TYPE": "openai",
+        "KIMI_MODEL_BASE_URL": url,
+        "KIMI_MODEL_API_KEY": KEY,
+        "KIMI_DISABLE_TELEMETRY": "1",
+    }
+
+
+def grok(world, url):
+    settings = f"""
+        models.default = "scripted"
+        model.scripted = {{ model = "scripted", base_url = "{url}", api_key = "{KEY}" }}
+    """
+    world.write({".grok/config.toml": settings}, cwd=world.root / "home")
+    return {"XAI_API_KEY": KEY}
+
+
+def opencode(world, url, name="opencode"):
+    provider = {
+        "npm": "@ai-sdk/openai-compatible",
+        "options": {"baseURL": url, "apiKey": KEY},
+        "models": {"scripted": {}},
+    }
+    settings = {"model": "local/scripted", "provider": {"local": provider}}
+    world.write({f".config/{name}/{name}.json": json.dumps(settings)}, cwd=world.root / "home")
+    return {f"{name.upper()}_DISABLE_MODELS_FETCH": "1"}
+
+
+def mimo(world, url):
+    return opencode(world, url, "mimocode")
+
+
+@pytest.fixture
+def install(request, world, model):
+    """Sets any of the real CLIs up by its name."""
+    by_profile = {set_up.__name__: set_up for set_up in (kimi, grok, opencode, mimo)}
+
+    def install(name):
+        if name in by_profile:
+            _install(world, name, **by_profile[name](world, f"{model.url}/v1"))
+        else:
+            request.getfixturevalue(name)
+
+    return install

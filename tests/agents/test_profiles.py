@@ -1,9 +1,7 @@
 """The real CLIs that Switchboard drives by their profile alone."""
 
 import json
-import os
 import threading
-from pathlib import Path
 
 import pytest
 
@@ -11,57 +9,16 @@ from switchboard_tui.protocol import messages as m
 
 pytestmark = pytest.mark.agents
 
-INSTALLED = Path(__file__).parents[2] / ".agents/node_modules/.bin"
-KEY = "made-up-key-for-the-scripted-model"
 WRITE = {"write": "cart.py", "content": "def average(prices):\n    return sum(prices) / (len(prices) or 1)\n"}
 COMMAND = {"shell": 'python3 -c \'open("made", "w")\''}
 
 
-def kimi(world, url):
-    (world.bin / "node").unlink()
-    (world.bin / "node").symlink_to((INSTALLED / "node").resolve())  # it needs Node 24
-    return {
-        "KIMI_MODEL_NAME": "scripted",
-        "KIMI_MODEL_PROVIDER_TYPE": "openai",
-        "KIMI_MODEL_BASE_URL": url,
-        "KIMI_MODEL_API_KEY": KEY,
-        "KIMI_DISABLE_TELEMETRY": "1",
-    }
-
-
-def grok(world, url):
-    settings = f"""
-        models.default = "scripted"
-        model.scripted = {{ model = "scripted", base_url = "{url}", api_key = "{KEY}" }}
-    """
-    world.write({".grok/config.toml": settings}, cwd=world.root / "home")
-    return {"XAI_API_KEY": KEY}
-
-
-def opencode(world, url, name="opencode"):
-    provider = {
-        "npm": "@ai-sdk/openai-compatible",
-        "options": {"baseURL": url, "apiKey": KEY},
-        "models": {"scripted": {}},
-    }
-    settings = {"model": "local/scripted", "provider": {"local": provider}}
-    world.write({f".config/{name}/{name}.json": json.dumps(settings)}, cwd=world.root / "home")
-    return {f"{name.upper()}_DISABLE_MODELS_FETCH": "1"}
-
-
-def mimo(world, url):
-    return opencode(world, url, "mimocode")
-
-
-@pytest.fixture(params=[kimi, grok, opencode, mimo])
-def cli(request, world, model):
+@pytest.fixture(params=["kimi", "grok", "opencode", "mimo"])
+def cli(request, world, install):
     """The name of a real CLI, which takes every order and talks to the scripted model."""
-    name = request.param.__name__
-    (world.bin / name).symlink_to((INSTALLED / name).resolve())
-    world.environment |= request.param(world, f"{model.url}/v1") | {"SHELL": str(world.bin / "bash")}
-    os.environ.update(world.environment)
-    world.configure(default_route=name)
-    return name
+    install(request.param)
+    world.configure(default_route=request.param)
+    return request.param
 
 
 def start(world, model, cli, steps, **fields):
@@ -141,7 +98,7 @@ def test_a_long_answer_comes_whole_and_closes_its_request(world, model, cli):
     assert "Red lines" not in record.claim and not (world.root / "ran").exists()
 
 
-@pytest.mark.parametrize("cli", [grok], indirect=True)
+@pytest.mark.parametrize("cli", ["grok"], indirect=True)
 def test_a_member_that_cannot_fork_gets_summaries_and_leaves_its_old_workspace_alone(world, model, cli):
     first = start(world, model, cli, [{"say": "I chose baobab."}], target="Remember apricot", member="echo")
     world.wait(first, "verdict")

@@ -154,8 +154,13 @@ class World:
         return json.loads(done.stdout)
 
     def console(self, *arguments, size=(160, 50), cwd=None, env=None):
+        return self.console_of(PROGRAM, *arguments, size=size, cwd=cwd, env=env)
+
+    def console_of(self, program, *arguments, size=(160, 50), cwd=None, env=None):
         self._consoles.append(
-            Console([PROGRAM, *arguments], cwd or self.project, self.environment | (env or {}), size)
+            Console(
+                [str(self.bin / program), *arguments], cwd or self.project, self.environment | (env or {}), size
+            )
         )
         return self._consoles[-1]
 
