@@ -154,13 +154,7 @@ def test_requests_are_answered_cut_and_never_doubled(world, boss):
 
 def test_each_consult_reaches_its_own_agent_and_a_time_out_expires(world):
     for route in ("codex", "claude", "gemini"):
-        world.agent(
-            f'"hang" in sys.argv[1] and forever(); say("I am {route}.")',
-            name=route,
-            adapter="",
-            interactive=False,
-            one_shot_command=[],
-        )
+        world.agent(f'"you hang" in sys.argv[1] and forever(); say("I am {route}.")', name=route)
     with managing(world, "claude-code") as boss:
         assert "route_reason" in boss.refusal("consult_claude", prompt="Who are you?")
         for route in ("codex", "claude", "gemini"):

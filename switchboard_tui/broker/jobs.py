@@ -146,7 +146,7 @@ def _result(record: Supervisor) -> dict[str, Any]:
         "schema": "agent-relay/result/v1",
         "packet_id": Path(record.packet).name,
         "peer": peer_of(record.order.route),
-        "exit_code": 0 if has_ended_well else 124 if "run_timeout" in reason else record.exit_code or 1,
+        "exit_code": 0 if has_ended_well else 124 if record.has_timed_out else record.exit_code or 1,
         "duration_sec": round((record.ended_at or time.time()) - record.created_at, 2),
         "session_id": record.conversation.id if record.conversation else "",
         "done": said.latest("done") or [record.claim] * bool(record.claim),

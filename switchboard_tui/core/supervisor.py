@@ -177,6 +177,10 @@ class Supervisor(Struct, kw_only=True):
         return (self.verdict == "PASS" or self.is_answered) and not self.crossing
 
     @property
+    def has_timed_out(self) -> bool:
+        return self.ending is not None and "run_timeout" in self.ending.reason
+
+    @property
     def successor(self) -> str:
         """The order that has taken its place."""
         return self.assignment.lost_to or self.assignment.replaced_by

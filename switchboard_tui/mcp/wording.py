@@ -117,8 +117,10 @@ def request_state(record: Supervisor) -> str:
     result = record.result
     if record.has_succeeded:
         return "completed"
+    if record.has_timed_out:
+        return "expired"
     if record.state == State.STOPPED:
-        return "expired" if record.ending and "run_timeout" in record.ending.reason else "cancelled"
+        return "cancelled"
     if record.is_final or (result and not is_busy(record)):
         is_sound = result and result.evidence and not result.has_failed and record.state != State.FAILED
         return "completed" if is_sound and not record.crossing else "failed"

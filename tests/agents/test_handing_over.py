@@ -84,9 +84,12 @@ def test_the_documented_line_registers_the_server(world, model, install, name):
     (world.bin / "switchboard").symlink_to(PROGRAM)
     line = re.search(rf"`({name} mcp add .*?)`", Path(__file__).parents[2].joinpath("docs/mcp.md").read_text())
     assert world.console_of(*line[1].split()).exit_code() == 0
-    model.script = {"": [{"say": "Done."}]}
-    assert world.console_of(name, *HEADLESS[name], "Look around").exit_code() == 0
-    assert "switchboard" in json.dumps(model.requests[-1]).replace(str(world.root), "")
+    tool = {"codex": "mcp__switchboard__", "gemini": "mcp_switchboard_"}[name] + "wait_supervisor_event"
+    model.script = {"": [{"tool": tool, "input": {"event_types": ["tea"]}}, {"say": "Done."}]}
+    flags = {"codex": ["exec", "--dangerously-bypass-approvals-and-sandbox"], "gemini": ["--yolo", "--prompt"]}
+    assert world.console_of(name, *flags[name], "Look around").exit_code() == 0
+    told = json.dumps(model.requests[-1])
+    assert "no event is called tea" in told, told[-2500:]
 
 
 HEADLESS = {
