@@ -66,7 +66,6 @@ def test_a_supervisor_gets_its_order_in_slices_and_is_closed_with_a_summary(worl
     )
     stop = "stop_managed_claude_supervisor"
     assert [boss(stop, supervisor_id="job")["status"] for _ in "12"] == ["stopped", "already_stopped"]
-    assert "not_running" in boss.refusal(SEND, supervisor_id="job", prompt="More")
     assert start(boss, **order)["id"] == "s1"
     world.wait(record, "resumed")
     closed = boss(
@@ -95,19 +94,23 @@ def test_waits_cover_several_block_nothing_and_outlast_the_broker(world, boss):
     )
     assert boss("wait_supervisor_event", supervisor_id="s2")["timeout"] and not waiting.done()
 
-    first, again = (
-        boss(SEND, supervisor_id="s1", prompt="And a test", confirm_timeout_seconds=0) for _ in "12"
-    )
-    assert (first["id"], first["status"], again["id"], again["deduped"]) == ("s1.2", "queued", "s1.2", True)
+    twins = [boss.begin(SEND, supervisor_id="s1", prompt="And a test", confirm_timeout_seconds=0) for _ in "12"]
+    assert sorted(
+        (sent["id"], sent["status"], sent["deduped"]) for sent in (one.result() for one in twins)
+    ) == [
+        ("s1.2", "queued", False),
+        ("s1.2", "queued", True),
+    ]
     world.kill(world.status().pid)
     world.release("till")
     found = waiting.result(PATIENCE)
     assert (found["supervisor_id"], found["event"]["verdict"]) == ("s2", "PASS")
 
 
-def test_a_third_interrupt_is_refused(world, boss):
-    world.agent('hear(sys.argv[1]); report("working"); forever()')
-    start(boss)
+def test_a_third_interrupt_is_refused_and_a_stopped_one_goes_on_and_is_checked(world, boss):
+    world.agent('hear(sys.argv[1]); report("working"); write("a"); forever()')
+    order = {"acceptance": ["VERIFY: test -e a"]}
+    start(boss, **order)
     seq = 0
     for words in ("one", "two", "three"):
         boss(SEND, supervisor_id="job", prompt=words, interrupt_current=True, interrupt_mode="hard")
@@ -115,6 +118,14 @@ def test_a_third_interrupt_is_refused(world, boss):
     assert "interrupt_budget_exceeded" in boss.refusal(
         SEND, supervisor_id="job", prompt="four", interrupt_current=True
     )
+    boss("stop_managed_claude_supervisor", supervisor_id="job")
+    assert "A slice" in start(boss, **order)["note"]
+    assert boss(SEND, supervisor_id="job", prompt="five", confirm_timeout_seconds=30)["status"] == "confirmed"
+    boss("stop_managed_claude_supervisor", supervisor_id="job")
+    assert "receipt_path" in boss.refusal(
+        "close_supervisor", supervisor_id="job", archive_summary="x", receipt_path="a\0b"
+    )
+    assert boss("close_supervisor", supervisor_id="job", archive_summary="Enough")["verdict"] == "PASS"
 
 
 def test_requests_are_answered_cut_and_never_doubled(world, boss):
@@ -215,6 +226,14 @@ def test_context_is_kept_without_secrets_and_bad_parameters_are_named(world, bos
         boss("record_agent_event", agent="me", event_type="plan", summary=f"[b]Use[/b] {KEY}")["status"]
         == "recorded"
     )
+    boss(
+        "record_agent_event",
+        agent="me",
+        event_type="login",
+        summary="In",
+        details={"password": "hunter2abc9", "max_tokens": 500},
+    )
+    assert '{"password":"[REDACTED]","max_tokens":500}' in world.run("events", "--json").stdout
     assert "me, plan: [b]Use[/b] [REDACTED]" in world.run("events").stdout
 
     job = {"project": "shop", "supervisor_id": "job", "objective": "Build it", "route": "fake"}

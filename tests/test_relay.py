@@ -193,13 +193,13 @@ def test_an_export_brings_unlanded_work_to_another_clone(world):
     machine = {"cwd": clone, "env": {"SWITCHBOARD_HOME": str(world.root / "state2")}}
     world.write({"config.toml": world.home.config_file.read_text()}, cwd=world.root / "state2")
     try:
-        assert "RESUME INJECT" in world.run("resume", "../task.json", **machine).stdout
-        job = world.json("invoke", "--to", "second", "--wait", **machine)
-        there = world.json("show", job["supervisor"], **machine)
+        assert "Secrets were taken out of key.py" in world.run("resume", "../task.json", **machine).stdout
+        job = world.json("invoke", "--to", "second", "--wait", code=1, **machine)
+        there = world.json("accept", job["supervisor"], **machine)
     finally:
         world.run("broker", "stop", "--agents", **machine)
     files = Path(there["workspace"])
-    assert job["verify"] == "pass" and there["order"]["red_lines"] == ["protect: README.md"]
+    assert there["verdict"] == "PASS" and there["order"]["red_lines"] == ["protect: README.md"]
     assert (files / "logo.bin").read_bytes() == bytes(range(256)) and (files / "unpushed.txt").exists()
     assert "[REDACTED]" in (files / "key.py").read_text() and not world.git("status", "--short", cwd=clone)
 
@@ -232,6 +232,20 @@ def test_only_a_passed_check_exits_0(world, script, flags, receipt, code):
     assert not world.git("status", "--short")
 
 
+def test_what_is_run_never_has_a_mark_in_place_of_its_secret(world):
+    world.agent(f'hear(sys.argv[1]); write("a", "{KEY}")')
+    check = ["--verify-cmd", f"grep -q {KEY} a"]
+    assert world.run("delegate", "--task", "Write a", "--to", "nobody").returncode == 2
+    assert not world.home.packets.exists()
+    assert world.run("delegate", "--task", f"Write {KEY} into a", *check).returncode == 0
+    assert f"Write {KEY} into a" in world.heard()[0]
+    world.json("land", "s1")
+    assert "has landed" in world.run("handoff", "s1").stderr
+    world.json("pack", "--goal", "Keep a as it is", *check)
+    assert "a secret was taken out of its check" in world.run("invoke").stderr
+    assert world.json("invoke", *check)["order"]["acceptance"] == [f"VERIFY: {check[1]}"]
+
+
 def test_secrets_stay_out_of_events_and_reports(world):
     world.environment["SHOP_TOKEN"] = "plainwords"
     world.agent(f'write("a"); say("I used {KEY} and " + os.environ["SHOP_TOKEN"] + ", with max_tokens: 500")')
@@ -247,7 +261,8 @@ def test_secrets_stay_out_of_events_and_reports(world):
 @pytest.mark.parametrize(
     "text",
     ["max_tokens: 500", "token = next(tokens)", "the secret: patience", "password: ${PASSWORD}", "task-management-for-the-whole-team",
-     "api_key = os.environ['KEY']", "commit 3f9f760a1b2c3d4e5f60718293a4b5c6d7e8f901", "密码：请联系管理员"],
+     "api_key = os.environ['KEY']", "commit 3f9f760a1b2c3d4e5f60718293a4b5c6d7e8f901", "密码：请联系管理员",
+     'input("Password: ") + "and more"', '["http://localhost:80","a@b"]', "PASSWORD=$DB_PASSWORD", "PASSWORD=os.getenv(name)"],
 )  # fmt: skip
 def test_ordinary_text_is_left_alone(text):
     assert redact(text) == text
@@ -256,7 +271,10 @@ def test_ordinary_text_is_left_alone(text):
 @pytest.mark.parametrize(
     "text",
     ["export API_KEY=<abcdefgh>", '{"password": "<hunter22>"}', "postgres://me:<s3cret>@db/shop", "Bearer <abc123def456ghi789>",
-     "用<ghp_A1b2C3d4E5f6G7h8I9j0K1l2>登录", "密码：<hunter22>", "-----BEGIN PRIVATE KEY-----\n<MIIEvQIBADANBgkqhkiG9w0B>\n"],
+     "用<ghp_A1b2C3d4E5f6G7h8I9j0K1l2>登录", "密码：<hunter22>",
+     "DB_PASSWORD=<Tr0ub4dor&3xyz> next", "redis://:<hunter2abc>@h:6379", "postgres://u:<p@ss>@h/db", "PASSWORD=<ab12>",
+     'password: "<correct horse battery>"', 'password = "<$uper5ecret>"', "SECRET_KEY_BASE=<9f8e7d6c5b4a39281706>",
+     "-----BEGIN PRIVATE KEY-----\n<MIIEvQIBADANBgkqhkiG9w0B>\n"],
 )  # fmt: skip
 def test_a_secret_goes_and_the_rest_stays(text):
     assert redact(re.sub("[<>]", "", text)) == re.sub("<.*>", "[REDACTED]", text)

@@ -149,7 +149,7 @@ def _result(record: Supervisor) -> dict[str, Any]:
         "exit_code": 0 if has_ended_well else 124 if record.has_timed_out else record.exit_code or 1,
         "duration_sec": round((record.ended_at or time.time()) - record.created_at, 2),
         "session_id": record.conversation.id if record.conversation else "",
-        "done": said.latest("done") or [record.claim] * bool(record.claim),
+        "done": said.latest("done") or [record.claim] * bool(record.claim and has_ended_well),
         "files": [*record.saved.files] if record.saved else [],
         "open": said.latest("open") + [reason] * (outcome == "fail" or not has_ended_well),
         "created_at": iso(time.time(), None),

@@ -16,6 +16,7 @@ from switchboard_tui.broker.job import Job
 from switchboard_tui.core.clock import iso
 from switchboard_tui.core.errors import BadInput, Refused
 from switchboard_tui.core.events import Kind
+from switchboard_tui.core.prompt import FOLLOW_UP
 from switchboard_tui.core.relayed import Managed
 from switchboard_tui.core.secrets import redact, secret_values
 from switchboard_tui.core.supervisor import Supervisor
@@ -53,8 +54,12 @@ async def handle(broker: Broker, request: r.ManagerRequest, environment: dict[st
     return await _remark(broker, request, project, memory, environment)
 
 
-async def send_slice(job: Job, request: r.SendSlice) -> None:
+async def send_slice(job: Job, request: r.SendSlice) -> tuple[int, bool]:
     record, text = job.record, steering.checked_text(request.text)
+    for message in record.messages:
+        is_same = message.text.rpartition(FOLLOW_UP)[2] in (text, f"Correction: {text}")
+        if is_same and message.slice and message.status != "failed" and not record.is_final:
+            return message.slice, True
     if request.interrupt and record.turn == "running" and record.corrections >= _INTERRUPTS:
         fix = "Send it without interrupting, or stop it and write a better order."
         raise Refused(
@@ -63,7 +68,9 @@ async def send_slice(job: Job, request: r.SendSlice) -> None:
     if record.order.authority == "bypass" and not record.managed:
         raise Refused(f"{record.id} is the person's own, with bypass authority, so only they may send to it.")
     managed = record.managed = record.managed or Managed(by=request.by)
-    managed.slices = max(managed.slices, not record.takes_slices) + 1  # a whole order was its own first slice
+    number = managed.slices = (
+        max(managed.slices, not record.takes_slices) + 1
+    )  # a whole order was its own first slice
     if managed.judge:
         managed.judge.actions = 0
     job.log(
@@ -73,9 +80,10 @@ async def send_slice(job: Job, request: r.SendSlice) -> None:
         text=text,
     )
     if request.interrupt and record.turn == "running":
-        await steering.correct(job, text, is_hard=request.interrupt == "hard", slice=managed.slices)
+        await steering.correct(job, text, is_hard=request.interrupt == "hard", slice=number)
     else:
-        await steering.send(job, text, slice=managed.slices)
+        await steering.send(job, text, slice=number)
+    return number, False
 
 
 async def _find(broker: Broker, name: str) -> Supervisor:

@@ -18,9 +18,10 @@ from switchboard_tui.core.dispatcher.deciding import Decision, decide_all
 from switchboard_tui.core.errors import BadInput, Problem, Refused
 from switchboard_tui.core.profile import Profile
 from switchboard_tui.core.red_lines import read_rule, within
+from switchboard_tui.core.secrets import MARK
 from switchboard_tui.core.supervisor import Message, Supervisor, Workspace
 from switchboard_tui.core.tables import suggestion
-from switchboard_tui.core.text import one_line
+from switchboard_tui.core.text import listed, one_line
 from switchboard_tui.guard.paths import pattern_problem
 from switchboard_tui.protocol.messages import Dispatch, Orders
 from switchboard_tui.workspace import worktree
@@ -110,6 +111,18 @@ def _with_packet(survey: Survey, entry: Entry) -> Entry:
         | {name: value for name, value in entry.fields.items() if value != ""}
         | {"packet": packet.id}
     )
+    if MARK in str(fields["acceptance"]) and not entry.fields.get("acceptance"):
+        fix = "Give the check again, with --verify-cmd or as the acceptance."
+        raise BadInput(
+            Problem(
+                "packet", f"a secret was taken out of its check, which would now test something else. {fix}"
+            )
+        )
+    if lost := packet.switchboard.redacted:  # so that it cannot pass, and land, with the marks in it
+        fields["acceptance"] = [
+            *lines_of(fields["acceptance"]),
+            f"The secrets in {listed(lost)} are put back, in place of {MARK}",
+        ]
     lines = [*lines_of((usual | theirs)["red_lines"]), *lines_of(entry.fields.get("red_lines", ""))]
     survey.find_packet(packet.id)  # which is then at hand for the event loop
     return Entry(fields | {"red_lines": lines}, entry.after)

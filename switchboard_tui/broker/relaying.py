@@ -15,6 +15,7 @@ from switchboard_tui.core.order import check_command, without_checks
 from switchboard_tui.core.packet import Packet, Source, peer_of, route_of
 from switchboard_tui.core.packet_text import handoff_file
 from switchboard_tui.core.secrets import redact, secret_values
+from switchboard_tui.core.text import listed
 from switchboard_tui.protocol import relay as r
 from switchboard_tui.relay import conversations, export
 from switchboard_tui.relay.composing import compose, inherit
@@ -75,9 +76,7 @@ def _pack_outside(request: r.Pack, project: Project, git: Git, shelf: Shelf) -> 
         conversations.search(found, request.keyword, git.environment, request.limit) if request.keyword else []
     )
     if request.keyword and not hits:
-        raise Refused(
-            f"None of this project's {len(found)} conversations mentions that. See `switchboard workspace`."
-        )
+        raise Refused("No conversation of this project mentions that. `switchboard workspace` lists them.")
     outside = hits[0].conversation if hits else conversations.choose(found, request.session)
     if not (outside or request.goal.strip()):
         fix = "Give --goal to pack from the files alone, or a supervisor's id. See `switchboard workspace`."
@@ -146,7 +145,7 @@ def _export(request: r.Pack, packet: Packet, git: Git, tree: str | None, secrets
         return []
     if tree is None:
         raise BadInput(
-            Problem("--export", "it needs work in a git repository. The packet was written without it.")
+            Problem("--export", "it needs a git repository with a commit. The packet was written without it.")
         )
     return export.write_export(Path(request.folder, request.export), packet, git, tree, secrets)
 
@@ -160,6 +159,10 @@ def _open(request: r.OpenPacket, git: Git, shelf: Shelf) -> r.Packed:
         packet, folder = shelf.find(request.name)
     if packet.switchboard.work:
         notes.append(f"Its work is on the branch {export.branch_of(packet)}.")
+    if packet.switchboard.redacted:
+        notes.append(
+            f"Secrets were taken out of {listed(packet.switchboard.redacted)}. Put them back before it lands."
+        )
     if not shelf.owns(packet):
         notes.append(
             f"It was packed for {packet.switchboard.project or packet.workspace.cwd}, which is not this project."

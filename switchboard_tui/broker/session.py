@@ -206,7 +206,7 @@ class Session:
             case HandOff():
                 await handoff.hand_off(job, request.route, request.text and steering.checked_text(request.text))
             case SendSlice():
-                await managing.send_slice(job, request)
+                return await managing.send_slice(job, request)
             case m.Move():
                 self._broker.queue.move(job, request.to)
             case m.FollowUp():

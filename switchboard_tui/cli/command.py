@@ -92,3 +92,8 @@ class Command:
                     event.kind == Kind.VERDICT and not event.data.get("repair")
                 ):
                     open_ids.discard(event.supervisor)
+
+
+def is_person() -> bool:
+    """An agent's own commands have no terminal."""
+    return sys.stdin is not None and sys.stdin.isatty()

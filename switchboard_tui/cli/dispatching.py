@@ -10,7 +10,7 @@ from typing import Any, Literal
 
 from msgspec import to_builtins
 
-from switchboard_tui.cli.command import Command
+from switchboard_tui.cli.command import Command, is_person
 from switchboard_tui.cli.open_room import current_folder
 from switchboard_tui.cli.output import warn
 from switchboard_tui.config import read_toml
@@ -143,7 +143,7 @@ class Dispatching(Command):
     def _send(self, fields: dict[str, Any], **options: Any) -> list[Supervisor]:
         confirmed = self.arguments.confirm_bypass
         request = m.Dispatch(
-            current_folder(), fields, is_person=_is_person(), confirm_bypass=confirmed, **options
+            current_folder(), fields, is_person=is_person(), confirm_bypass=confirmed, **options
         )
         return self.client.call(request, list[Supervisor])
 
@@ -151,7 +151,7 @@ class Dispatching(Command):
         self, fields: dict[str, Any], depth: Literal["full", "exact"], *, split: bool = False
     ) -> m.Preview:
         preview = self.ask(
-            m.Plan(current_folder(), fields, split, is_person=_is_person(), depth=depth), m.Preview
+            m.Plan(current_folder(), fields, split, is_person=is_person(), depth=depth), m.Preview
         )
         if not preview.orders:
             raise BadInput(*preview.problems)
@@ -173,11 +173,6 @@ class Dispatching(Command):
         }
         follow_up = f"`switchboard follow-up {records[0].id}`"
         self.print.value(fields, side_by_side(records, shutil.get_terminal_size().columns, follow_up))
-
-
-def _is_person() -> bool:
-    """An agent's own commands have no terminal."""
-    return sys.stdin is not None and sys.stdin.isatty()
 
 
 def _have_succeeded(records: list[Supervisor]) -> bool:

@@ -35,6 +35,7 @@ def add_relay_commands(add: Callable[[str, str], Argument]) -> None:
     argument = command("invoke", "Have an agent take a packet over.")
     argument("--packet", default="latest", metavar="ID")
     argument("--to", default="any", metavar="AGENT")
+    argument("--verify-cmd", default="", metavar="COMMAND", help="in place of the packet's check")
     _how_to_invoke(argument)
 
     argument = command("delegate", "Have an agent do one task, wait for it, and print a receipt.")

@@ -11,7 +11,7 @@ from typing import Any
 
 from msgspec import to_builtins
 
-from switchboard_tui.cli.command import Command
+from switchboard_tui.cli.command import Command, is_person
 from switchboard_tui.cli.open_room import current_folder
 from switchboard_tui.cli.output import warn
 from switchboard_tui.core.clock import dated
@@ -135,11 +135,14 @@ class Relaying(Command):
         given = self.arguments
         if not given.goal.strip():
             raise BadInput(Problem("--task", "it is empty. Say what the agent should do."))
+        fields = self._own_fields() | {"strict_goal": given.strict_goal}
+        # First, so that a refusal leaves no packet behind.
+        plan = m.Plan(self._folder, fields | {"route": _route(given.to)}, is_person=is_person())
+        if problems := [one for one in self.ask(plan, m.Preview).problems if one.field != "workspace"]:
+            raise BadInput(*problems)
         packed = self._pack(status="delegated")
-        # Outside git there is no worktree to give it.
-        fields = {"workspace": "worktree", "carry": True} if packed.packet.workspace.git_head else {}
-        checks = [f"VERIFY: {given.verify_cmd}"] if given.verify_cmd else [*without_checks(given.goal)[1]]
-        fields |= {"strict_goal": given.strict_goal} | ({"acceptance": checks} if checks else {})
+        if packed.packet.workspace.git_head:  # outside git there is no worktree to give it
+            fields |= {"workspace": "worktree", "carry": True}
         if (record := self._dispatch(packed, fields, usual_timeout=300)) is None:
             return 0
         job = self._await_job(record)
@@ -233,42 +236,48 @@ class Relaying(Command):
             (record,) = self._await_outcomes([record]) if given.wait else [record]
             self.print.supervisor(record)
             return int(given.wait and not record.is_answered)
-        fields: dict[str, Any] = {}
+        fields = self._own_fields()
         if given.extra:
-            fields["target"] = f"{packed.packet.goal}\n\n{given.extra}"
+            fields["target"] = f"{fields.get('target', packed.packet.goal)}\n\n{given.extra}"
         started = self._dispatch(packed, fields, usual_timeout=600)
         return self._invoked(started) if started else 0
 
     def _hand_off(self, name: str) -> int:
         given = self.arguments
-        if given.timeout:
-            raise BadInput(f"{name} keeps its own order, with its time limit. Leave out --timeout.")
+        if given.timeout or given.verify_cmd:
+            raise BadInput(
+                f"{name} keeps its own order, with its time limit and checks. Leave out --timeout and --verify-cmd."
+            )
         self._warn_of_turns()
         return self._invoked(self.client.call(r.HandOff(name, given.to, given.extra), Supervisor))
 
+    def _own_fields(self) -> dict[str, Any]:
+        """What was typed just now goes as it is, while the packet's copy has lost its secrets."""
+        given = self.arguments
+        target, checks = without_checks(getattr(given, "goal", "").strip())
+        fields = {
+            "target": target,
+            "acceptance": [f"VERIFY: {given.verify_cmd}"] if given.verify_cmd else [*checks],
+            "route_reason": given.route_reason,
+            "mode": given.mode.removeprefix("continue"),
+        }
+        return {name: value for name, value in fields.items() if value}
+
     def _dispatch(self, packed: r.Packed, own: dict[str, Any], usual_timeout: int) -> Supervisor | None:
         given, packet = self.arguments, packed.packet
-        route = next(
-            (
-                name
-                for name in (route_of(given.to), route_of(packet.routing.to_peer))
-                if name not in ("", "any")
-            ),
-            "auto",
-        )
+        route = _route(given.to, packet.routing.to_peer)
         fields = {
             "packet": packet.id,
             "route": route,
             "run_timeout": given.timeout or usual_timeout,
             "fresh": True,
         } | own
-        fields |= {"route_reason": given.route_reason} if given.route_reason else {}
-        fields |= {} if given.mode == "continue" else {"mode": given.mode}
         self._warn_of_turns()
-        is_person = sys.stdin is not None and sys.stdin.isatty()
         if not getattr(given, "cmd_only", False):
-            return self.client.call(m.Dispatch(self._folder, fields, is_person=is_person), list[Supervisor])[0]
-        preview = self.ask(m.Plan(self._folder, fields, is_person=is_person, depth="exact"), m.Preview)
+            return self.client.call(m.Dispatch(self._folder, fields, is_person=is_person()), list[Supervisor])[
+                0
+            ]
+        preview = self.ask(m.Plan(self._folder, fields, is_person=is_person(), depth="exact"), m.Preview)
         if preview.problems:
             raise BadInput(*preview.problems)
         command = shlex.join(preview.orders[0].command)
@@ -328,6 +337,10 @@ class Relaying(Command):
             "\n".join([head, *(f"{name}: {_listed(value)}" for name, value in facts.items() if value)]),
         )
         return 0 if "_OK " in head else 124 if job["exit_code"] == 124 else 1
+
+
+def _route(*peers: str) -> str:
+    return next((route for route in map(route_of, peers) if route not in ("", "any")), "auto")
 
 
 def _fields(packed: r.Packed) -> dict[str, Any]:

@@ -77,6 +77,7 @@ class Ours(Struct, kw_only=True):
     repair_rounds: int = 0
     base: str = ""
     work: str = ""  # a commit, once an export has been opened here
+    redacted: Lines = []  # the files of that work which lost a secret
     conversation: str = ""  # the id of the first source
     last_words: str = ""
 

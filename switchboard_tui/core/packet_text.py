@@ -82,7 +82,7 @@ def _sections(packet: Packet) -> list[tuple[str, str, str]]:
         f"- `{one.cmd}`: {one.result}" + (f"\n{fenced(one.note)}" if one.note else "")
         for one in packet.verification
     ]
-    checks += [f"- `{packet.verify_cmd}`: not run"] if packet.verify_cmd and not checks else []
+    checks += [f"- `{packet.verify_cmd}`: must pass"] if packet.verify_cmd and not checks else []
     limits = [*(" — ".join(filter(None, [one.what, one.why])) for one in packet.decisions), *packet.constraints]
     limits += [f"Do not touch `{path}`" for path in files.do_not_touch]
     also = f"\n\nAlso changed: {', '.join(f'`{path}`' for path in files.touched)}" if files.touched else ""

@@ -7,7 +7,7 @@ from collections.abc import Collection, Mapping
 from typing import Any
 
 MARK = "[REDACTED]"
-_NAME = r"(?:api[_-]?key|(?:access|secret|private|signing|encryption)[_-]?key|secret|passw(?:or)?d|token|credentials?|密码|密钥)"
+_NAME = r"(?:api[_-]?key|(?:access|secret|private|signing|encryption)[_-]?key(?:_base)?|secret|passw(?:or)?d|token|credentials?|密码|密钥)"
 _SECRET_NAME = re.compile(rf"(?:{_NAME}|_key|_pass)$", re.IGNORECASE)
 _KEY_BODY = re.compile(
     r"(?<=PRIVATE KEY-----)(?:(?:\s|\\n)+[+-]?[A-Za-z\d+/=]{16,})+(?:(?:\s|\\n)+[+-]?[A-Za-z\d+/=]{1,15}(?=(?:\s|\\n)+[+-]?-----END))?"
@@ -18,7 +18,7 @@ _BY_SHAPE = re.compile(
     re.ASCII,
 )
 _BY_PLACE = re.compile(
-    r"(://[^\s/:@]{1,100}:)(?![$<{])[^\s/@]{1,200}(?=@)|(\b(?:Bearer|Authorization: (?:Basic|Token)) )(?=[\w.~+/=-]*[\dA-Z=])[\w.~+/=-]{12,}",
+    r"(://[^\s/:@]{0,100}:)(?![$<{])[^\s/?\"'`]{1,200}(?=@)|(\b(?:Bearer|Authorization: (?:Basic|Token)) )(?=[\w.~+/=-]*[\dA-Z=])[\w.~+/=-]{12,}",
     re.ASCII,
 )
 _BY_NAME = re.compile(
@@ -26,7 +26,14 @@ _BY_NAME = re.compile(
     r"""(?P<value>(?(quote)[^\s"'\\]|[^\s"'`,;&)\]}，。；\\]){6,500})""",
     re.IGNORECASE,
 )
-_NO_VALUE = re.compile(r"[$<{%\[*]|[\d_.]+$|(?i:your|example|changeme|xxx)|[~.]?/\w+/|[A-Z]+(?:_[A-Z]+)+$")
+# A password may be short, and hold any sign.
+_WHOLE_PASSWORD = re.compile(
+    r"""((?i:passw(?:or)?d)\\?["']?[ \t]*(?:[:=]|=>)[ \t]*\\?["'])(?![\s),;])([^\n"'\\]{4,200})(?=\\?["'])|(PASSWORD=)([^\s"'`\\]{4,200})"""
+)
+_NO_VALUE = re.compile(
+    r"\$(?:[{(]|[A-Z_\d]+\b|[a-z_]+\b)|[<{%\[*]|[\d_.]+$|(?i:your|example|changeme|xxx)|[~.]?/\w+/|[A-Z]+(?:_[A-Z]+)+$"
+)
+_CALL = re.compile(r"[a-z_.]+[(\[]")
 _CODE = re.compile(r"[A-Za-z_]+(?:[.(\[]|$)|[\w.]+[(\[]")  # a name, a call or a word of prose
 
 
@@ -46,22 +53,40 @@ def redact(text: str, known: Collection[str] = ()) -> str:
         text = text.replace(value, MARK + "\n" * value.count("\n"))
     text = _KEY_BODY.sub(lambda match: re.sub(r"(?<!\\)[A-Za-z\d+/=]+", MARK, match[0]), text)
     text = _BY_PLACE.sub(lambda match: (match[1] or match[2]) + MARK, _BY_SHAPE.sub(MARK, text))
-    return _BY_NAME.sub(_assigned, text)
+    return _BY_NAME.sub(_assigned, _WHOLE_PASSWORD.sub(_password, text))
 
 
 def redact_all(value: Any, known: Collection[str] = ()) -> Any:
     """Every text within plain data."""
     if isinstance(value, dict):
-        return {name: redact_all(item, known) for name, item in value.items()}
+        return {
+            name: MARK if _is_named_secret(name, item) else redact_all(item, known)
+            for name, item in value.items()
+        }
     if isinstance(value, list | tuple):
         return [redact_all(item, known) for item in value]
     return redact(value, known) if isinstance(value, str) else value
 
 
+def _is_named_secret(name: str, value: Any) -> bool:
+    is_named = isinstance(value, str | int) and re.search(f"{_NAME}$", name, re.IGNORECASE)
+    return bool(is_named and MARK in redact(f'{name}="{value}"'))
+
+
+def _password(match: re.Match[str]) -> str:
+    lead, value = match[1] or match[3], match[2] or match[4]
+    is_plain = (
+        (_NO_VALUE.match(value) and not value.isdigit())
+        or not value.isascii()
+        or (match[4] and _CALL.match(value))
+    )
+    return match[0] if is_plain else lead + MARK
+
+
 def _assigned(match: re.Match[str]) -> str:
     value, is_variable = match["value"], match["name"].isupper() and match["lead"].endswith("=")
     is_password = match["name"].lower().startswith(("pass", "密码"))
-    is_code = not (match["quote"] or is_variable) and _CODE.match(value)
+    is_code = not match["quote"] and (_CALL if is_variable else _CODE).match(value)
     is_word = match["quote"] and not is_password and value.isalpha() and len(value) < 16
     is_plain = (
         (_NO_VALUE.match(value) and not (is_password and value.isdigit()))

@@ -16,7 +16,7 @@ from switchboard_tui.core.errors import BadInput, Disconnected, Problem, Refused
 from switchboard_tui.core.events import Event
 from switchboard_tui.core.relayed import Managed
 from switchboard_tui.core.supervisor import Supervisor
-from switchboard_tui.core.text import one_line
+from switchboard_tui.core.text import one_line, plain
 from switchboard_tui.home import Home
 from switchboard_tui.protocol import messages as m
 from switchboard_tui.protocol import relay as r
@@ -35,6 +35,7 @@ class Link:
         self.zone = load_settings(home).zone
         self._client: AsyncClient | None = None
         self._connecting = asyncio.Lock()
+        self.handed_out: set[str] = set()  # the ids of requests
         self._was_stopped = False
         self._polls: dict[str, tuple[int, float]] = {}
 
@@ -84,7 +85,7 @@ class Link:
 
     async def project(self, given: str) -> str:
         """A folder, or the name of a project that has supervisors. An unknown one is never taken for the server's."""
-        if not (name := given.strip()):
+        if not (name := plain(given).strip()):
             return self.folder
         if os.sep not in name:
             known = {record.project for record in await self.ask(m.List(), list[Supervisor])} | {self.folder}

@@ -180,7 +180,9 @@ async def _send(
     )
     sent_at = time.time()
     record = (await link.dispatch(folder, fields, managed))[0]
-    return record, record.created_at < sent_at
+    is_twin = record.created_at < sent_at or record.id in link.handed_out
+    link.handed_out.add(record.id)
+    return record, is_twin
 
 
 async def _await_end(link: Link, name: str, seconds: float) -> Supervisor:

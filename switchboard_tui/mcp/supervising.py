@@ -15,7 +15,6 @@ from msgspec import structs
 from switchboard_tui.core.dispatcher.telling import plan_fields
 from switchboard_tui.core.errors import BadInput, Problem, Refused
 from switchboard_tui.core.events import Kind
-from switchboard_tui.core.prompt import FOLLOW_UP
 from switchboard_tui.core.relayed import Judge, Managed
 from switchboard_tui.core.report import build_report
 from switchboard_tui.core.secrets import secret_values
@@ -76,7 +75,10 @@ async def start(link: Link, given: p.Start) -> Fields:
         )
         raise Refused(f"{cause}. Give the same ones, or choose another name.")
     if record.is_final:
-        record = await link.call(m.Resume(record.id), Supervisor)
+        try:
+            record = await link.call(m.Resume(record.id), Supervisor)
+        except Refused as error:
+            return status_fields(record, link.zone) | {"note": f"{error} A slice is such a message."}
     return status_fields(record, link.zone)
 
 
@@ -112,21 +114,14 @@ def _order_of(given: p.Start) -> Fields:
 
 
 async def send(link: Link, given: p.Send) -> Fields:
-    record, text = await link.find(given.supervisor_id), plain(given.prompt).strip()
-    if record.is_final and record.takes_slices:
-        raise Refused(f"managed_claude_not_running: {name_of(record)} is {record.state}. Start it again first.")
-    pending = [
-        one.slice
-        for one in record.messages
-        if one.slice
-        and one.status != "failed"
-        and text in (one.text.removeprefix("Correction: "), one.text.rpartition(FOLLOW_UP)[2])
-    ]
-    if not pending:
-        interrupt = given.interrupt_mode if given.interrupt_current else ""
-        record = await link.call(r.SendSlice(record.id, text, link.manager, interrupt), Supervisor)
-    assert record.managed
-    number, status, error = pending[0] if pending else record.managed.slices, "queued", None
+    record, interrupt = (
+        await link.find(given.supervisor_id),
+        given.interrupt_mode if given.interrupt_current else "",
+    )
+    number, is_twin = await link.call(
+        r.SendSlice(record.id, given.prompt, link.manager, interrupt), tuple[int, bool]
+    )
+    status, error = "queued", None
     deadline, since = time.monotonic() + given.confirm_timeout_seconds, 0
     while status == "queued" and (
         events := await link.next_events([record.id], since, [Kind.DELIVERED, Kind.DELIVERY_FAILED], deadline)
@@ -143,7 +138,7 @@ async def send(link: Link, given: p.Send) -> Fields:
         "interrupt_current": given.interrupt_current,
         "interrupt_mode": given.interrupt_mode,
         "prompt_sha256": hashlib.sha256(given.prompt.encode()).hexdigest(),
-        "deduped": bool(pending),
+        "deduped": is_twin,
         "error": error,
     }
 
@@ -201,6 +196,8 @@ async def close(link: Link, given: p.Close) -> Fields:
     record = await link.find(given.supervisor_id)
     receipt = given.receipt_path and await asyncio.to_thread(_receipt, record, given.receipt_path)
     was_final = record.is_final
+    if was_final and record.order.checks and record.workspace.ready and not record.verdict:
+        await link.ask(m.Verify(record.id), Supervisor)  # a stop checks nothing
     record = await link.ask(m.Close(record.id), Supervisor)
     data = {"topic": name_of(record), "verdict": record.verdict or "none", "receipt": receipt}
     noted = await link.call(
@@ -226,7 +223,7 @@ async def close(link: Link, given: p.Close) -> Fields:
 
 
 def _receipt(record: Supervisor, name: str) -> str:
-    path = Path(record.workspace.path, name).resolve()
+    path = Path(record.workspace.path, plain(name)).resolve()
     is_its_own = any(
         path.is_relative_to(Path(folder).resolve()) for folder in (record.workspace.path, record.project)
     )

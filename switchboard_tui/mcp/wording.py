@@ -34,6 +34,7 @@ _KINDS |= {
     "daemon_stopped": [Kind.STOPPED, Kind.CLOSED],
     "api_retry_exhausted": [Kind.AGENT_ERROR, Kind.QUOTA_SPENT, Kind.LOGIN_FAILED],
     "hook_stop_failure": [Kind.AGENT_ERROR, Kind.QUOTA_SPENT, Kind.LOGIN_FAILED],
+    "supervisor_closed": [Kind.CLOSED, Kind.WORK_MEMORY],  # all that closing adds to one that has stopped
     "hook_session_end": [Kind.EXITED],
     "tool_failure_threshold": [Kind.RED_LINE_DENIED],
 }

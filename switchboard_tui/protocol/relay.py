@@ -67,7 +67,7 @@ class FindManaged(Message):
 
 
 class SendSlice(About):
-    """Supervisor."""
+    """tuple[int, bool]: its number, and whether it was pending already."""
 
     text: str
     by: str

@@ -54,6 +54,7 @@ def write_export(path: Path, packet: Packet, git: Git, tree: str, secrets: Colle
         if _fill(file, data, git, f"{root}:{change.path}", secrets):
             redacted.append(printable(change.path))
         files.append(file)
+    packet.switchboard.redacted = redacted
     try:
         with open(os.open(path, os.O_WRONLY | os.O_CREAT | os.O_EXCL, 0o600), "wb") as out:
             out.write(json.encode(Export("switchboard/export/1", msgspec.to_builtins(packet), root, files)))

@@ -63,7 +63,7 @@ class RelayCommands(OrderCommands):
         packet = (
             await room.link.call(r.Pack(room.folder, source=outside.peer, session=outside.id), r.Packed)
         ).packet
-        route = "" if outside.peer == "zcode" else outside.peer
+        route = outside.peer if outside.peer in (await (await room.form()).look()).routes else ""
         fields = {"target": packet.goal, "route": route, "packet": packet.id, "workspace": "in-place"}
         await self._fill_form(fields, "that conversation")
 

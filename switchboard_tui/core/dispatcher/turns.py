@@ -65,6 +65,8 @@ def why_not_hand_off(record: Supervisor) -> str | None:
         return f"{record.id} is no agent's order."
     if record.is_landing:
         return f"{record.id} is landing."
+    if record.is_landed:
+        return f"{record.id} has landed. Write a new order for what remains."
     return None if record.workspace.ready else f"{record.id} has not started. Rewrite its order instead."
 
 
