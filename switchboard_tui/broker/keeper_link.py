@@ -11,8 +11,10 @@ from typing import Any
 
 from switchboard_tui.core.errors import Refused
 from switchboard_tui.home import Home
-from switchboard_tui.keeper.channel import Channel, Note
+from switchboard_tui.keeper.channel import Channel, Note, let_run
 from switchboard_tui.protocol import daemon
+
+_SPAWN_TRIES = 5
 
 
 class KeeperLink:
@@ -22,7 +24,7 @@ class KeeperLink:
         self._home = home
         self._channel: Channel | None = None
         self._ready = asyncio.Event()
-        self._spawning: dict[str, asyncio.Future[Note]] = {}
+        self._spawning: dict[str, asyncio.Future[Note | None]] = {}
 
     async def open(self) -> None:
         self._connect()
@@ -47,14 +49,18 @@ class KeeperLink:
         self._send({"op": "release", "id": supervisor_id})
 
     async def spawn(self, supervisor_id: str, journal: Path, **command: Any) -> Note:
-        await self._ready.wait()
-        note = self.held[supervisor_id]
-        note["journal"] = str(journal)
-        future = self._spawning[supervisor_id] = asyncio.get_running_loop().create_future()
-        self._send(note | {"op": "spawn", "command": command})
-        if "error" in (answer := await asyncio.shield(future)):
-            raise Refused(f"The agent could not be started: {answer['error']}.")
-        return note
+        for _ in range(_SPAWN_TRIES):
+            await self._ready.wait()
+            note = self.held[supervisor_id]
+            note["journal"] = str(journal)
+            future = self._spawning[supervisor_id] = asyncio.get_running_loop().create_future()
+            self._send(note | {"op": "spawn", "command": command})
+            if (answer := await asyncio.shield(future)) is None:  # the keeper died, and nothing has run
+                continue
+            if "error" in answer:
+                raise Refused(f"The agent could not be started: {answer['error']}.")
+            return note
+        raise Refused(f"The agent could not be started: the keeper keeps dying. See {self._home.log}.")
 
     async def settle(self, supervisor_id: str) -> None:
         """Waits out a spawn that is under way, so that its process can be found."""
@@ -83,6 +89,8 @@ class KeeperLink:
                 self._ready.set()
             else:
                 self.held[note["id"]] |= note
+                if note["fds"]:
+                    let_run(note["fds"])
                 self._spawning.pop(note["id"]).set_result(note)
 
     def _replace(self, channel: Channel) -> None:
@@ -91,9 +99,7 @@ class KeeperLink:
         channel.socket.close()
         logging.warning("the keeper (pid %s) is gone; starting another", self.pid)
         while self._spawning:
-            self._spawning.popitem()[1].set_result(
-                {"error": "the keeper died at that moment. Resume to try again"}
-            )
+            self._spawning.popitem()[1].set_result(None)
         delay = 0 if self._ready.is_set() else 0.2  # one that cannot start must not spin
         self._ready.clear()
         self._channel = self.pid = None

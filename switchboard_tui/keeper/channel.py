@@ -6,6 +6,7 @@ import json
 import os
 import socket
 from collections.abc import Sequence
+from contextlib import suppress
 from typing import Any
 
 Note = dict[str, Any]
@@ -35,3 +36,9 @@ class Channel:
         for note in notes:
             note["fds"], self._fds = self._fds[: note["fds"]], self._fds[note["fds"] :]
         return notes
+
+
+def let_run(fds: Sequence[int]) -> None:
+    """Starts a spawned agent. The keeper and the broker both do it, since either may die before it can."""
+    with suppress(OSError):
+        os.write(fds[1], b"\n")

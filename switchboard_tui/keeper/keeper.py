@@ -11,7 +11,7 @@ import time
 from contextlib import suppress
 
 from switchboard_tui.home import Home
-from switchboard_tui.keeper.channel import Channel, Note
+from switchboard_tui.keeper.channel import Channel, Note, let_run
 from switchboard_tui.keeper.spawn import spawn
 from switchboard_tui.protocol import daemon
 
@@ -83,7 +83,10 @@ class Keeper:
                 broker.send({"op": "spawned", "id": note["id"], "error": str(error)})
             else:
                 self._held[note["id"]] = note | pids | {"fds": fds}
-                broker.send({"op": "spawned", "id": note["id"]} | pids, fds)
+                try:
+                    broker.send({"op": "spawned", "id": note["id"]} | pids, fds)
+                finally:
+                    let_run(fds)
 
     def _lose_broker(self) -> None:
         assert self._broker

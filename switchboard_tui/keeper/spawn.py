@@ -5,6 +5,7 @@ from __future__ import annotations
 import ctypes
 import os
 import signal
+import socket
 import sys
 from typing import Any
 
@@ -14,13 +15,14 @@ _PR_SET_CHILD_SUBREAPER = 36
 _LIFE_FD = 9
 
 # Only a parent learns an exit code, and the keeper can die. So each agent's parent is this shell, which costs
-# next to no memory. It sends the agent's pid down the life pipe, writes the exit code to a file, and closes the
-# pipe. Then it lingers, so that whatever the agent left running can still be found under it.
+# next to no memory. It sends the agent's pid down the life line, writes the exit code to a file, and closes the
+# line. Then it lingers, so that whatever the agent left running can still be found under it.
+# The agent runs only on `let_run`. So if the broker never heard of a spawn, it can safely ask again.
 _MINDER = """
 exit_file=$1; cd "$2" || exit; shift 2
 exec 8>&2 2>/dev/null
 trap : INT QUIT TERM
-/bin/sh -c 'echo $$ >&9; exec 9>&- 2>&8 8>&-; exec "$@"' switchboard "$@"
+/bin/sh -c 'echo $$ >&9; read -r _ <&9 || kill -9 0; exec 9>&- 2>&8 8>&-; exec "$@"' switchboard "$@"
 echo $? >"$exit_file"
 exec 9>&-
 kill -STOP $$
@@ -41,8 +43,8 @@ class _Spawn(pexpect.spawn):  # type: ignore[type-arg]
 def spawn(
     argv: list[str], cwd: str, env: dict[str, str], size: list[int], exit_file: str
 ) -> tuple[dict[str, int], list[int]]:
-    """Returns the two pids, and the descriptors of the pty and of a pipe that closes when the agent exits."""
-    life, life_writer = os.pipe()
+    """Returns the two pids, and the descriptors of the pty and of a socket that closes when the agent exits."""
+    life, life_writer = (end.detach() for end in socket.socketpair())
 
     def in_child() -> None:
         os.dup2(life_writer, _LIFE_FD)
