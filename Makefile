@@ -21,7 +21,7 @@ lint: .venv/ready
 	$(BIN)/mypy --strict
 	$(BIN)/lint-imports
 
-bench: .venv/ready
+bench: .venv/ready .peers/ready
 	$(BIN)/python tests/benchmarks/run.py $(ARGS)
 
 snapshots: .venv/ready
@@ -41,4 +41,10 @@ $(AGENTS)/ready: tests/agents/package.json
 	mkdir -p $(AGENTS)
 	cp $< $(AGENTS)/
 	cd $(AGENTS) && GROK_HOME="$$PWD/grok-home" npm install --no-audit --no-fund --no-package-lock
+	touch $@
+
+.peers/ready: tests/benchmarks/package.json
+	mkdir -p .peers
+	cp $< .peers/
+	cd .peers && npm install --no-audit --no-fund --no-package-lock --ignore-scripts
 	touch $@

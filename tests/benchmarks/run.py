@@ -32,6 +32,7 @@ MEASUREMENTS = (
     "verdict",
     "dispatcher",
     "relay",
+    "peer",
 )
 
 

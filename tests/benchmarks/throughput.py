@@ -8,13 +8,13 @@ from benchmarks.hosts import in_room, in_tmux
 from benchmarks.sampling import interleave, pause, shown_at
 
 _MEGABYTES = 20
-_POURER = rf"""
+POURER = r"""
     raw()
     report("idle")
-    lines = "".join(f"\x1b[32mok\x1b[0m tests/test_cart.py::test_total[{{n:03}}] passed\r\n" for n in range(1000))
+    lines = "".join(f"\x1b[32mok\x1b[0m tests/test_cart.py::test_total[{n:03}] passed\r\n" for n in range(1000))
     say("poured up to a")
     while mark := os.read(0, 1).decode():
-        for _ in range({_MEGABYTES}_000_000 // len(lines)):
+        for _ in range(MEGABYTES * 1_000_000 // len(lines)):
             say(lines, "")
         say("poured up to " + mark)
 """
@@ -35,7 +35,7 @@ def pourer(console):
 
 
 def measure(world):
-    world.agent(_POURER, name="pourer", arguments=(), interactive=True)
+    world.agent(POURER.replace("MEGABYTES", str(_MEGABYTES)), name="pourer", arguments=(), interactive=True)
     with in_tmux(world, "pourer") as console:
         room, tmux = interleave(5, pourer(in_room(world, "pourer")), pourer(console), warm_up=0)
     yield Figure(f"{_MEGABYTES} MB of output in view", median(room), "tmux", median(tmux))

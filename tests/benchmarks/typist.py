@@ -8,7 +8,7 @@ from benchmarks.sampling import pause, shown_at
 from support.console import ctrl
 
 # A full, coloured screen, since an empty one is cheaper to draw.
-_ECHO = r"""
+ECHO = r"""
     raw()
     report("idle")
     for line in range(60):
@@ -43,4 +43,4 @@ class Typist:
 
 
 def add_echo_agent(world):
-    world.agent(_ECHO, name="echo", arguments=(), interactive=True)
+    world.agent(ECHO, name="echo", arguments=(), interactive=True)
