@@ -194,7 +194,7 @@ def test_landing_without_a_pass_is_confirmed_and_recorded_but_no_criteria_take_o
         and "as you confirmed" in shop.run("report", "s1").stdout
     )
     room.send("j", "L")
-    shop.wait(shop.call(m.Show("s2")), "landed")
+    room.expect("s2  landed")
     assert (shop.project / "b").exists()
 
 

@@ -54,6 +54,7 @@ def test_one_key_hands_a_spent_order_over_with_its_work_and_red_lines(world):
     room.send("H")
     room.expect("Hand s1 to")
     room.send("\r")
+    room.expect("s1  closed")
     done = world.until(record, lambda now: now.is_final)
     assert (done.verdict, done.order.route, done.workspace.path) == ("PASS", "second", record.workspace.path)
     for words in (
