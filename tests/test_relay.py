@@ -145,7 +145,7 @@ def test_the_room_adopts_a_conversation(world):
     room.send("U")
     room.expect("Adopt a conversation", "Add coupons")
     room.send("\r")
-    room.expect("Dispatch", "Add coupons", absent=["Adopt a conversation"])
+    room.expect(re.compile("Target +Add coupons"), absent=["Adopt a conversation"])
     room.send("\x13")
     room.expect("s1")
     record = world.call(m.AwaitOutcome("s1"))

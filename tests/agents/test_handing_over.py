@@ -9,6 +9,7 @@ import pytest
 from switchboard_tui.protocol import messages as m
 from switchboard_tui.protocol import relay as r
 
+from support.manager import managing
 from support.world import PROGRAM
 
 pytestmark = pytest.mark.agents
@@ -106,7 +107,9 @@ HEADLESS = {
 @pytest.mark.parametrize("name", HEADLESS)
 def test_a_conversation_that_the_real_cli_stored_is_found_and_packed(world, model, install, name):
     install(name)
-    model.script = {"": [{"write": "coupon.py", "content": "1\n"}, {"say": "I added the field. 测试还没写。"}]}
+    model.script = {
+        "": [{"write": "coupon.py", "content": "zebra = 1\n"}, {"say": "I added the field. 测试还没写。"}]
+    }
     outside = world.console_of(name, *HEADLESS[name], "Add coupons")
     assert outside.exit_code() == 0, outside.text
     Path(world.project, "coupon.py").rename(world.root / "moved")  # so that only the transcript can tell of it
@@ -118,3 +121,40 @@ def test_a_conversation_that_the_real_cli_stored_is_found_and_packed(world, mode
     )
     assert packet.files.primary == ["coupon.py"]
     assert not world.json("workspace", cwd=world.make_repository(world.root / "shop-two", {"a": "1"}))
+
+    if name in ("claude", "codex", "gemini"):  # which go on from the conversation itself
+        stored = Path(packet.provenance.sources[0].path)
+        model.script = {"": [{"write": "tested", "content": "1\n"}, {"say": "Done."}]}
+        adopted = world.finish("", packet=packet.id, route=name, acceptance=["VERIFY: test -e tested"])
+        assert adopted.verdict == "PASS" and "zebra" in json.dumps(model.requests[-1])
+        assert "You take this over" not in stored.read_text()
+
+
+def test_a_managers_supervisor_opens_empty_and_takes_slices(world, model, route):
+    model.script = {
+        "": [
+            {"write": "one", "content": "1\n"},
+            {"say": "One."},
+            {"write": "two", "content": "2\n"},
+            {"say": "Two."},
+        ]
+    }
+    order = {
+        "project": "shop",
+        "objective": "Count to two",
+        "route": route,
+        "acceptance": ["VERIFY: test -e one"],
+    }
+    with managing(world) as boss:
+        boss("start_managed_claude_supervisor", supervisor_id="job", **order)
+        seq = boss.wait("job", "started")["seq"]
+        assert not model.requests
+        for words in ("Write one", "Write two"):
+            sent = boss(
+                "send_to_managed_claude_session", supervisor_id="job", prompt=words, confirm_timeout_seconds=40
+            )
+            assert sent["status"] == "confirmed"
+            seq = boss.wait("job", "verdict", since=seq)["seq"]
+        closed = boss("close_supervisor", supervisor_id="job", archive_summary="Counted")
+    assert (closed["verdict"], closed["last_result_summary"]) == ("PASS", "Two.")
+    assert "Count to two" in json.dumps(model.requests[0]) and "Write one" in json.dumps(model.requests[-1])
