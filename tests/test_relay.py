@@ -190,6 +190,7 @@ def test_an_export_brings_unlanded_work_to_another_clone(world):
     world.wait(record, "quota_spent")
     assert "key.py" in world.run("pack", "s1", "--export", "../task.json").stdout
     assert KEY not in (world.root / "task.json").read_text()
+    assert "its work is in the workspace of s1" in world.run("dispatch", "--packet", "latest").stderr
 
     machine = {"cwd": clone, "env": {"SWITCHBOARD_HOME": str(world.root / "state2")}}
     world.write({"config.toml": world.home.config_file.read_text()}, cwd=world.root / "state2")
@@ -231,6 +232,13 @@ def test_only_a_passed_check_exits_0(world, script, flags, receipt, code):
     assert re.match(receipt, done.stdout) and done.returncode == code, done.stdout + done.stderr
     assert world.run("job-status").returncode == int("verify=fail" in receipt or "FAIL" in receipt)
     assert not world.git("status", "--short")
+
+
+def test_a_delegated_question_is_answered_unless_its_check_fails(world):
+    world.agent('say("Use Redis.")')
+    answered = world.run("delegate", "--task", "Which cache?")
+    assert answered.returncode == 0 and "done: Use Redis." in answered.stdout, answered.stdout
+    assert world.run("delegate", "--task", "Which cache?", "--verify-cmd", "false").returncode == 1
 
 
 def test_what_is_run_never_has_a_mark_in_place_of_its_secret(world):

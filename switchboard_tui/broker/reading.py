@@ -92,6 +92,10 @@ def _with_packet(survey: Survey, entry: Entry) -> Entry:
         packet, _ = survey.find_packet(name)
     except Refused as error:
         raise BadInput(Problem("packet", str(error))) from None
+    owner = "" if packet.switchboard.work else packet.switchboard.supervisor
+    if owner and packet.workspace.cwd != survey.project.root:
+        fix = f"Use `switchboard handoff {owner}`, or from another machine `pack {owner} --export`."
+        raise BadInput(Problem("packet", f"its work is in the workspace of {owner}. {fix}"))
     theirs = {name: value for name, value in packet.switchboard.order.items() if name in _FROM_A_PACKET}
     theirs |= {"authority": "read-only"} if packet.switchboard.order.get("authority") == "read-only" else {}
     theirs |= (

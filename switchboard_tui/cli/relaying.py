@@ -7,6 +7,7 @@ import shlex
 import sys
 import time
 from functools import cached_property
+from pathlib import Path
 from typing import Any
 
 from msgspec import to_builtins
@@ -146,9 +147,7 @@ class Relaying(Command):
         if (record := self._dispatch(packed, fields, usual_timeout=300)) is None:
             return 0
         job = self._await_job(record)
-        word = "OK" if job["verify"] == "pass" else "FAIL" if job["exit_code"] else "PARTIAL"
-        if job["answered"]:
-            word = "OK"
+        word = "OK" if job["succeeded"] else "FAIL" if job["exit_code"] else "PARTIAL"
         status = f" exit={job['exit_code']}" if job["exit_code"] else ""
         return self._receipt(
             f"DELEGATE_{word} peer={job['peer']} duration={job['duration_sec']:.0f}s verify={job['verify']}{status}",
@@ -218,7 +217,8 @@ class Relaying(Command):
             )
         for line in (*packed.moved, *packed.notes):
             warn(line)
-        if ours.supervisor and not ours.work:  # its work is in that supervisor's workspace
+        # Then its work is in that supervisor's workspace. A packet from elsewhere would name a stranger.
+        if ours.supervisor and not ours.work and Path(packed.path).is_relative_to(self.home.packets):
             if given.cmd_only:
                 verb = (
                     ["review", ours.supervisor, "--route"]
@@ -274,9 +274,8 @@ class Relaying(Command):
         } | own
         self._warn_of_turns()
         if not getattr(given, "cmd_only", False):
-            return self.client.call(m.Dispatch(self._folder, fields, is_person=is_person()), list[Supervisor])[
-                0
-            ]
+            request = m.Dispatch(self._folder, fields, is_person=is_person())
+            return self.client.call(request, list[Supervisor])[0]
         preview = self.ask(m.Plan(self._folder, fields, is_person=is_person(), depth="exact"), m.Preview)
         if preview.problems:
             raise BadInput(*preview.problems)
@@ -299,13 +298,7 @@ class Relaying(Command):
             )
             return 0
         job = self._await_job(record)
-        word = (
-            "OK"
-            if job["verify"] == "pass" or job["answered"]
-            else "FAIL"
-            if job["state"] == "stopped"
-            else "PARTIAL"
-        )
+        word = "OK" if job["succeeded"] else "FAIL" if job["state"] == "stopped" else "PARTIAL"
         return self._receipt(
             f"INVOKE_{word} peer={job['peer']} duration={job['duration_sec']:.0f}s verify={job['verify']} exit={job['exit_code']}",
             job,
@@ -319,7 +312,10 @@ class Relaying(Command):
         job = self.ask(r.GetJob(record.project, "", record.id), dict[str, Any])
         if job["state"] == "running":
             raise Refused(f"{record.id} needs you: {record.detail}. See `switchboard inbox`.")
-        return job | {"answered": record.is_answered, "branch": job["files"] and record.workspace.branch}
+        return job | {
+            "succeeded": record.has_succeeded and not job["exit_code"],
+            "branch": job["files"] and record.workspace.branch,
+        }
 
     def _receipt(self, head: str, job: dict[str, Any]) -> int:
         facts = {name: job[name] for name in ("done", "files", "open")}
@@ -336,7 +332,7 @@ class Relaying(Command):
             job | {"receipt": head},
             "\n".join([head, *(f"{name}: {_listed(value)}" for name, value in facts.items() if value)]),
         )
-        return 0 if "_OK " in head else 124 if job["exit_code"] == 124 else 1
+        return 0 if job["succeeded"] else 124 if job["exit_code"] == 124 else 1
 
 
 def _route(*peers: str) -> str:
