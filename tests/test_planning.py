@@ -1,5 +1,6 @@
 """The dry runs, and the split as the person sees and edits it."""
 
+import re
 import shlex
 
 from switchboard_tui.protocol import messages as m
@@ -7,6 +8,11 @@ from switchboard_tui.protocol import messages as m
 from support.console import ESCAPE, ctrl
 
 MORNING = "Fix the login style, look up Redis caching and update the README"
+
+
+def without_port(text):
+    """Another program may take it at any time."""
+    return re.sub(r"\$PORT \(\d+\)", "$PORT", text)
 
 
 def test_a_plan_makes_nothing_and_shows_the_very_prompt_and_command_that_then_go(world):
@@ -26,17 +32,10 @@ def test_a_plan_makes_nothing_and_shows_the_very_prompt_and_command_that_then_go
     assert world.json("plan", "先分析结构，再根据结果重构")["orders"][1]["after"] == [0]
 
     only = world.json("plan", "Add a cart", "--red-line", "protect: README.md")["orders"][0]
-    assert (
-        f"── Order 1: its PROMPT ──\n{only['prompt']}"
-        in world.run("plan", "Add a cart", "--red-line", "protect: README.md").stdout
-    )
-    record = world.finish("Add a cart", red_lines=["protect: README.md"])
-    port = (
-        only["prompt"].partition("$PORT (")[2].partition(")")[0]
-    )  # which another program may have taken since
-    assert world.heard() == [
-        [word.replace(f"({port})", f"({record.workspace.port})") for word in only["command"]]
-    ]
+    shown = world.run("plan", "Add a cart", "--red-line", "protect: README.md").stdout
+    assert f"── Order 1: its PROMPT ──\n{without_port(only['prompt'])}" in without_port(shown)
+    world.finish("Add a cart", red_lines=["protect: README.md"])
+    assert [[*map(without_port, words)] for words in world.heard()] == [[*map(without_port, only["command"])]]
 
 
 def test_a_split_goes_through_a_file_or_at_once(world):

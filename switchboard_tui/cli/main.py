@@ -84,9 +84,11 @@ def build_parser(wanted: list[str]) -> argparse.ArgumentParser:
     commands = parser.add_subparsers(dest="command", metavar="COMMAND")
 
     def add(name: str, about: str) -> Callable[..., object]:
-        command = commands.add_parser(name, help=about, description=about)
+        command = commands.add_parser(name, help=about, description=about, add_help=name in wanted)
+        if name not in wanted:
+            return lambda *names, **options: None
         command.add_argument("--json", action="store_true", default=argparse.SUPPRESS, help="print JSON")
-        if name in (*_WITH_A_TARGET, "window") and name in wanted:
+        if name in (*_WITH_A_TARGET, "window"):
             _add_order_flags(command)
             command.add_argument(
                 "--confirm-bypass", action="store_true", help="needed with the authority bypass"
