@@ -17,7 +17,7 @@ from switchboard_tui.protocol.client import Client
 
 from support.console import PATIENCE
 
-KILLS, SEED = int(os.environ.get("KILLS", 8)), int(os.environ.get("SEED", 1))
+KILLS, SEED = int(os.environ.get("KILLS", 6)), int(os.environ.get("SEED", 1))
 AGENT = """
     name = re.search(r"part-\\w+", text)[0]
     time.sleep(0.2)

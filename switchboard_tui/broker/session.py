@@ -339,7 +339,8 @@ class Session:
 
 def _has_outcome(job: Job) -> bool:
     record = job.record
-    if (record.crossing and record.crossing.paused) or (
+    # An agent that ends just as it is paused has its verdict still to come.
+    if (record.crossing and record.crossing.paused and record.result) or (
         record.assignment.is_held and record.state == State.QUEUED
     ):
         return True
