@@ -50,7 +50,7 @@ def test_one_key_hands_a_spent_order_over_with_its_work_and_red_lines(world):
     assert "handoff s1" in world.run("inbox").stdout
     room = world.room()
     room.send("i")
-    room.expect("h hand off")
+    room.expect("h hand off", "r try now")
     room.send("H")
     room.expect("Hand s1 to")
     room.send("\r")

@@ -17,7 +17,8 @@ def live(record: Supervisor) -> str | None:
 
 def resumable(record: Supervisor) -> str | None:
     has_failed_message = any(message.status == "failed" for message in record.messages)
-    if record.is_final or record.state in (State.QUEUED, State.CLOSING) or has_failed_message:
+    lacks_quota = record.attention and record.attention.kind == "quota" and not record.order.is_plain_window
+    if record.is_final or record.state in (State.QUEUED, State.CLOSING) or has_failed_message or lacks_quota:
         return None
     return f"{record.id} is {record.state}, so there is nothing to resume."
 
