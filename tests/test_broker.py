@@ -98,7 +98,8 @@ def test_a_record_whose_process_is_gone_is_marked_stale_and_settled(world):
     assert "ready" in world.output(record)
 
 
-def test_each_agent_gets_its_own_clients_environment_which_is_never_stored(world):
+def test_each_agent_gets_its_own_clients_environment_which_is_never_stored(cold_world):
+    world = cold_world
     world.agent('hear([os.environ.get(name) for name in ("MINE", "CLAUDECODE", "GIT_DIR", "FIRST")])')
     world.json("list", env={"FIRST": "the broker's starter"})
     for secret in ("secret-one", "secret-two"):
@@ -155,7 +156,8 @@ def test_a_store_that_cannot_be_used_is_reported_and_left_as_it_is(world):
     world.await_no_broker()
 
 
-def test_a_state_folder_with_a_long_path_works(world):
+def test_a_state_folder_with_a_long_path_works(cold_world):
+    world = cold_world
     deep = {"SWITCHBOARD_HOME": str(world.root / ("很长的文件夹" * 10))}
     assert world.json("list", env=deep) == []
     await_exit(world.json("broker", "stop", env=deep)["pid"])

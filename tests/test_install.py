@@ -15,7 +15,8 @@ CHECKOUT = Path(__file__).parent.parent
 
 
 @pytest.mark.parametrize("source", ["wheel", "git"])
-def test_the_installed_program_does_the_main_job(world, monkeypatch, source):
+def test_the_installed_program_does_the_main_job(cold_world, monkeypatch, source):
+    world = cold_world
     copy, venv = world.root / "source", world.root / "venv"
     for name in ("switchboard_tui", "themes"):
         shutil.copytree(

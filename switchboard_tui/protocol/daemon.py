@@ -48,8 +48,6 @@ def start(home: Home, daemon: Daemon) -> bool:
     The lock and the listening socket are made here and inherited. So there is never a second daemon, and
     callers can connect at once, however long it takes to load.
     """
-    import subprocess
-
     home.create()
     with (home.state / f"{daemon}.lock").open("a") as lock, socket.socket(socket.AF_UNIX) as listener:
         try:
@@ -61,33 +59,29 @@ def start(home: Home, daemon: Daemon) -> bool:
         listener.bind(str(path))
         path.chmod(0o600)
         listener.listen(512)
-        fds = (listener.fileno(), lock.fileno())
-        command = [
-            sys.executable,
-            "-P",
-            "-m",
-            f"switchboard_tui.{daemon}",
-            home.config,
-            home.state,
-            *fds,
-        ]
+        environment = {
+            name: value for name, value in os.environ.items() if name in _INHERITED or name.startswith("PYTHON")
+        }
         with home.log.open("ab") as log:
-            process = subprocess.Popen(
-                list(map(str, command)),
-                stdin=subprocess.DEVNULL,
-                stdout=log,
-                stderr=log,
-                cwd="/",
-                env={
-                    name: value
-                    for name, value in os.environ.items()
-                    if name in _INHERITED or name.startswith("PYTHON")
-                },
-                pass_fds=fds,
-                start_new_session=True,
-            )
-        process.wait()
+            arguments, fds = [str(home.config), str(home.state)], [listener.fileno(), lock.fileno()]
+            launch(f"switchboard_tui.{daemon}", arguments, environment, fds, log.fileno())
     return True
+
+
+def launch(module: str, arguments: list[str], environment: dict[str, str], fds: list[int], log: int) -> None:
+    """Returns once the daemon has forked."""
+    import subprocess
+
+    subprocess.run(
+        [sys.executable, "-P", "-m", module, *arguments, *map(str, fds)],
+        stdin=subprocess.DEVNULL,
+        stdout=log,
+        stderr=log,
+        cwd="/",
+        env=environment,
+        pass_fds=fds,
+        start_new_session=True,
+    )
 
 
 def is_running(home: Home, daemon: Daemon) -> bool:

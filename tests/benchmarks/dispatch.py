@@ -7,7 +7,7 @@ import time
 from itertools import count
 from statistics import median
 
-from benchmarks.figures import Figure
+from benchmarks.figures import AtMost, Figure
 from benchmarks.sampling import interleave, open_fifo, run_time
 from support.console import PATIENCE
 from support.world import PROGRAM
@@ -40,7 +40,10 @@ def figure(world, running, files, samples):
         return run_time(world, "git", "worktree", "add", "-q", "-b", name, world.root / name, cwd=project)
 
     ours, git = interleave(samples, dispatch, plain, warm_up=0)
-    return Figure(f"Dispatch, {files:,} files", median(ours), "git worktree add", median(git))
+    ours, git = median(ours), median(git)
+    return Figure(
+        f"Dispatch, {files:,} files", ours, "`git worktree add`", git, AtMost(round(git * 1000) + 100)
+    )
 
 
 def measure(world):

@@ -8,7 +8,7 @@ from statistics import median
 from switchboard_tui.protocol import messages as m
 
 from benchmarks.dispatch import make_project
-from benchmarks.figures import Figure, Milliseconds, p95
+from benchmarks.figures import AtMost, Figure, p99
 from benchmarks.sampling import interleave, run_time
 from support import labelled
 from support.world import PROGRAM, await_exit
@@ -31,7 +31,7 @@ def plans(world, name, project, *arguments, before=lambda: None):
         return run_time(world, PROGRAM, "plan", *arguments, cwd=project)
 
     ours, bare = interleave(15, plan, lambda: run_time(world, sys.executable, "-c", "pass"))
-    return Figure(f"switchboard plan, {name}", median(ours), "python -c pass", median(bare), Milliseconds(150))
+    return Figure(f"switchboard plan, {name}", median(ours), "python -c pass", median(bare), AtMost(150))
 
 
 def queued_starts(world, count):
@@ -45,7 +45,7 @@ def queued_starts(world, count):
         f"Turn to start, {count} queued", median(new["assigned"] - old["verdict"] for old, new in pairs)
     )
     beyond = (new["assigned"] - old["verdict"] + new["started"] - new["workspace_ready"] for old, new in pairs)
-    yield Figure(f"Turn to agent running, {count} queued", median(beyond), target=Milliseconds(50))
+    yield Figure(f"Turn to agent running, {count} queued", median(beyond), target=AtMost(50))
     stop_broker(world, "--agents")
 
 
@@ -60,12 +60,10 @@ def measure(world):
     world.configure(default_route="shell")
     requests = [request["text"] for request in labelled.load("tuning")[:80]]
     typed = glances(world, [text[:end] for text in requests for end in range(1, len(text) + 1, 5)])
-    yield Figure("Lint, grade and split for a key", median(typed), target=Milliseconds(5))
-    yield Figure("Lint, grade and split for a key, p95", p95(typed), target=Milliseconds(5))
+    yield Figure("Lint, grade and split for a key", median(typed), target=AtMost(5))
+    yield Figure("Lint, grade and split for a key, p99", p99(typed), target=AtMost(5))
     pasted = "\n".join(f"- {text.splitlines()[0]}" for text in requests)
-    yield Figure(
-        "The same in a list of 80 tasks", median(glances(world, [pasted] * 20)), target=Milliseconds(5)
-    )
+    yield Figure("The same in a list of 80 tasks", median(glances(world, [pasted] * 20)), target=AtMost(5))
 
     yield plans(world, "3 orders", world.project, _MORNING)
     yield plans(world, "80 orders", world.project, "--", pasted)

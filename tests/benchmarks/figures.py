@@ -3,6 +3,8 @@
 from dataclasses import dataclass
 from statistics import quantiles
 
+_SCALES = {"ms": 1000, "MB": 1e-6, "%": 100}  # from seconds, bytes and a share of one core
+
 
 @dataclass
 class Times:
@@ -13,35 +15,54 @@ class Times:
     def is_met_by(self, figure):
         return figure.ratio <= self.limit
 
-    def __str__(self):
+    def words(self, figure):
         return f"{self.limit:g}x"
 
 
 @dataclass
-class Milliseconds:
-    """A target: at most this long."""
+class AtMost:
+    """A target, in the figure's unit."""
 
     limit: float
 
     def is_met_by(self, figure):
-        return figure.seconds * 1000 <= self.limit
+        return figure.value * _SCALES[figure.unit] <= self.limit
 
-    def __str__(self):
-        return f"{self.limit:g} ms"
+    def words(self, figure):
+        return figure.with_unit(f"{self.limit:g}")
 
 
 @dataclass
 class Figure:
     name: str
-    seconds: float
+    value: float
     yardstick: str = ""
-    yardstick_seconds: float = 0.0
-    target: Times | Milliseconds | None = None
+    yardstick_value: float = 0.0
+    target: Times | AtMost | None = None
+    unit: str = "ms"
 
     @property
     def ratio(self):
-        return self.seconds / self.yardstick_seconds
+        return self.value / self.yardstick_value
+
+    def with_unit(self, number):
+        return f"{number}{'' if self.unit == '%' else ' '}{self.unit}"
+
+    def shown(self, value):
+        scaled = value * _SCALES[self.unit]
+        return self.with_unit(f"{scaled:.{2 if scaled < 10 else 1 if scaled < 100 else 0}f}")
+
+    @property
+    def row(self):
+        """As it stands in docs/performance.md."""
+        beside = ["", ""]
+        if self.yardstick:
+            beside = [f"{self.yardstick}: {self.shown(self.yardstick_value)}", f"{self.ratio:.3g}x"]
+        target = (
+            self.target and f"{self.target.words(self)}, {'met' if self.target.is_met_by(self) else 'missed'}"
+        )
+        return f"| {' | '.join([self.name, self.shown(self.value), *beside, target or ''])} |"
 
 
-def p95(samples):
-    return quantiles(samples, n=20, method="inclusive")[-1]
+def p99(samples):
+    return quantiles(samples, n=100, method="inclusive")[-1]

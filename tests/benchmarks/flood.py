@@ -4,7 +4,7 @@ import time
 from itertools import chain
 from statistics import median
 
-from benchmarks.figures import Figure, p95
+from benchmarks.figures import Figure, Times, p99
 from benchmarks.hosts import in_room, in_tmux
 from benchmarks.sampling import interleave
 from benchmarks.typist import Typist, add_echo_agent
@@ -39,5 +39,5 @@ def measure(world):
             5, lambda: burst(ours, "room-flood"), lambda: burst(theirs, "tmux-flood"), warm_up=0
         )
     room, tmux = ([*chain(*side)] for side in bursts)
-    yield Figure(f"Echo beside {_AGENTS} floods", median(room), "tmux, same floods", median(tmux))
-    yield Figure(f"Echo beside {_AGENTS} floods, p95", p95(room), "tmux, same floods, p95", p95(tmux))
+    yield Figure(f"Echo beside {_AGENTS} floods", median(room), "tmux", median(tmux), Times(1.5))
+    yield Figure(f"Echo beside {_AGENTS} floods, p99", p99(room), "tmux", p99(tmux))

@@ -11,7 +11,7 @@ import psutil
 
 from switchboard_tui import hook
 
-from benchmarks.figures import Figure, Milliseconds
+from benchmarks.figures import AtMost, Figure
 from benchmarks.sampling import interleave
 
 _CALLS = 150
@@ -74,5 +74,5 @@ def measure(world):
     used = sum(broker.cpu_times()[:4])  # its own and its children's
     hooks, python = map(median, interleave(_CALLS, tool_call, bare, warm_up=0))
     in_broker = (sum(broker.cpu_times()[:4]) - used) / _CALLS  # a mean, since it is counted in 10 ms ticks
-    yield Figure("Hook CPU for a tool call", hooks + in_broker, "2 x python -I -S", python, Milliseconds(20))
+    yield Figure("Hook CPU for a tool call", hooks + in_broker, "2 x python -I -S", python, AtMost(20))
     yield Figure("Hook CPU, the broker's part (mean)", in_broker)

@@ -1,13 +1,19 @@
-"""The same scripted agents in the room and in tmux, each seen through a console that types at the first."""
+"""The same scripted agents in the room, in tmux and in ccmanager, each seen through a console that types at the first."""
 
 import shutil
 import subprocess
 import sys
-from contextlib import contextmanager
+import tempfile
+from contextlib import closing, contextmanager
+from pathlib import Path
 
-from benchmarks.sampling import SIZE
-from support.console import ENTER, Console
+import psutil
 
+from benchmarks.sampling import SIZE, pause
+from support.console import ENTER, Console, ctrl
+
+PEER = "ccmanager"
+_BUILDS = [*Path(__file__).parents[2].glob(".peers/node_modules/*/ccmanager-*/bin/ccmanager")]
 _TMUX = shutil.which("tmux")  # now, since the scratch PATH has none
 
 
@@ -39,3 +45,33 @@ def in_tmux(world, *agents):
     finally:
         subprocess.run([*tmux, "kill-server"], env=world.environment)
         console.close()
+
+
+def peer_command(world):
+    if not _BUILDS:
+        sys.exit("ccmanager is the yardstick here, and is not installed. Run this through `make bench`.")
+    shutil.rmtree(world.root / "home/.config/ccmanager", ignore_errors=True)  # or it offers its last sessions
+    return [str(_BUILDS[0])]
+
+
+def in_peer(world, name, worktrees=1):
+    """It starts whatever is called `claude`."""
+    (world.bin / "claude").write_text(f'#!/bin/sh\nexec python3 -S -B "{world.root / name}.py"\n')
+    (world.bin / "claude").chmod(0o755)
+    project = world.make_repository(Path(tempfile.mkdtemp(dir=world.root)) / "shop", {"README.md": "A shop.\n"})
+    for number in range(1, worktrees):
+        world.git(
+            "worktree", "add", "-qb", f"part{number:02}", project.with_name(f"part{number:02}"), cwd=project
+        )
+    console = Console(peer_command(world), project, world.environment, SIZE)
+    for number in range(worktrees):
+        console.send(ctrl("e") * bool(number))  # back to its list
+        console.expect("Search")
+        pause(console, 0.5)
+        for _ in range(number):
+            console.send("\x1b[B")
+            pause(console, 0.05)
+        console.send(ENTER)
+        console.expect(lambda number=number: len(psutil.Process(console.child.pid).children()) > number)
+        pause(console, 0.2)
+    return closing(console)

@@ -19,7 +19,7 @@ class Minimal(App):
 
 Minimal().run()
 """
-_YARDSTICK = "minimal Textual app"
+YARDSTICK = "minimal Textual app"
 
 
 def launch(world, argv, *stages):
@@ -35,6 +35,10 @@ def launch(world, argv, *stages):
         console.close()
 
 
+def minimal(world):
+    return launch(world, [sys.executable, "-c", _MINIMAL_APP], ["Hello"])
+
+
 def measure(world):
     def warm():
         return launch(world, [PROGRAM], ["Supervisors"], ["● working", "its own screen", "Acceptance"])
@@ -45,17 +49,14 @@ def measure(world):
         finally:
             print(unused.tear_down(), end="", file=sys.stderr)
 
-    def minimal():
-        return launch(world, [sys.executable, "-c", _MINIMAL_APP], ["Hello"])
-
     world.chat_agent('say("its own screen"); forever()')
     world.wait(world.dispatch(), "turn_started")
     (world.root / "cold").mkdir()
     unused = World(world.root / "cold")
     (warm_first, warm_full), (cold_first, cold_full), (bare,) = (
-        map(median, zip(*side, strict=True)) for side in interleave(11, warm, cold, minimal)
+        map(median, zip(*side, strict=True)) for side in interleave(11, warm, cold, lambda: minimal(world))
     )
-    yield Figure("First frame", warm_first, _YARDSTICK, bare, Times(1.3))
-    yield Figure("Every pane filled", warm_full, _YARDSTICK, bare)
-    yield Figure("First frame, cold broker", cold_first, _YARDSTICK, bare)
-    yield Figure("Every pane filled, cold broker", cold_full, _YARDSTICK, bare)
+    yield Figure("First frame", warm_first, YARDSTICK, bare, Times(1.3))
+    yield Figure("Every pane filled", warm_full, YARDSTICK, bare, Times(1.3))
+    yield Figure("First frame, cold broker", cold_first, YARDSTICK, bare)
+    yield Figure("Every pane filled, cold broker", cold_full, YARDSTICK, bare)

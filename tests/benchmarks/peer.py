@@ -1,27 +1,20 @@
 """The room beside ccmanager, each with the same script for an agent."""
 
 import re
-import shutil
 import sys
 import time
-from contextlib import closing
-from pathlib import Path
 from statistics import median
 
-import psutil
-
 from benchmarks.figures import Figure, Times
-from benchmarks.hosts import in_room
+from benchmarks.hosts import PEER, in_peer, in_room, peer_command
 from benchmarks.launch import launch
-from benchmarks.sampling import SIZE, interleave, open_fifo, pause, shown_at
+from benchmarks.sampling import interleave, open_fifo, pause, shown_at
 from benchmarks.throughput import POURER, pourer
 from benchmarks.typist import ECHO, Typist
-from support.console import ENTER, Console, ctrl
+from support.console import ctrl
 from support.world import PROGRAM
 
-_PEER = "ccmanager"
-_BUILDS = [*Path(__file__).parents[2].glob(".peers/node_modules/*/ccmanager-*/bin/ccmanager")]
-_POURED_MEGABYTES, _IDLE_SECONDS = 5, 10
+_POURED_MEGABYTES = 5
 # It shows its state in both ways at once: as a report, and in the words of Claude Code's screen.
 _REPORTER = r"""
     screens = {
@@ -38,22 +31,6 @@ _REPORTER = r"""
 """
 
 
-def peer_command(world):
-    shutil.rmtree(world.root / "home/.config/ccmanager", ignore_errors=True)  # or it offers its last sessions
-    return [str(_BUILDS[0])]
-
-
-def in_peer(world, name):
-    """It starts whatever is called `claude`."""
-    (world.bin / "claude").write_text(f'#!/bin/sh\nexec python3 -S -B "{world.root / name}.py"\n')
-    (world.bin / "claude").chmod(0o755)
-    console = Console(peer_command(world), world.project, world.environment, SIZE)
-    console.expect("New Worktree")
-    pause(console, 0.5)
-    console.send(ENTER)
-    return closing(console)
-
-
 def beside(world, name, script):
     print(world.tear_down(), end="", file=sys.stderr)
     for record in world.json("list"):
@@ -62,33 +39,18 @@ def beside(world, name, script):
     return in_room(world, name), in_peer(world, name)
 
 
-def cpu_seconds(pids):
-    return sum(sum(psutil.Process(pid).cpu_times()[:2]) for pid in pids)
-
-
 def typing(world):
     room, opening = beside(world, "echo", ECHO)
     with opening as peer:
         ours, theirs = interleave(200, Typist(room), Typist(peer), warm_up=5)
-        yield Figure("Echo in the room", median(ours), _PEER, median(theirs), Times(0.5))
-        status = world.status()
-        sides = ([room.child.pid, status.pid, status.keeper_pid], [peer.child.pid])
-        before, began = [*map(cpu_seconds, sides)], time.monotonic()
-        while time.monotonic() - began < _IDLE_SECONDS:
-            pause(room, 0.1)
-            pause(peer, 0.1)
-        ours, theirs = (
-            (cpu_seconds(side) - used) / (time.monotonic() - began)
-            for side, used in zip(sides, before, strict=True)
-        )
-        yield Figure("Idle CPU in each second, one agent", ours, _PEER, theirs)
+        yield Figure("Echo in the room", median(ours), PEER, median(theirs), Times(0.5))
 
 
 def pouring(world):
     room, opening = beside(world, "pourer", POURER.replace("MEGABYTES", str(_POURED_MEGABYTES)))
     with opening as peer:
         ours, theirs = interleave(3, pourer(room), pourer(peer), warm_up=0)
-    yield Figure(f"{_POURED_MEGABYTES} MB of output in view", median(ours), _PEER, median(theirs))
+    yield Figure(f"{_POURED_MEGABYTES} MB of output in view", median(ours), PEER, median(theirs))
 
 
 def states(world):
@@ -116,18 +78,16 @@ def states(world):
             )
     for place, name in enumerate(("An agent asks", "An agent finishes")):
         medians = [median(sample[place] for sample in side) for side in (ours, theirs)]
-        yield Figure(f"{name}, until the list shows it", medians[0], _PEER, medians[1], Times(0.2))
+        yield Figure(f"{name}, until the list shows it", medians[0], PEER, medians[1], Times(0.2))
 
 
 def measure(world):
-    if not _BUILDS:
-        sys.exit("ccmanager is the yardstick here, and is not installed. Run this through `make bench`.")
     yield from typing(world)
     ours, theirs = interleave(
         7,
         lambda: launch(world, [PROGRAM], ["type>", "Acceptance"])[0],
         lambda: launch(world, peer_command(world), ["New Worktree"])[0],
     )
-    yield Figure("Launch until usable", median(ours), _PEER, median(theirs))
+    yield Figure("Launch until usable", median(ours), PEER, median(theirs))
     yield from states(world)
     yield from pouring(world)

@@ -9,7 +9,7 @@ import psutil
 
 from switchboard_tui.protocol.relay import Remark, Remarked
 
-from benchmarks.figures import Figure, Milliseconds, p95
+from benchmarks.figures import AtMost, Figure, p99
 from benchmarks.sampling import interleave, run_time
 from support import transcripts
 from support.manager import managing
@@ -61,12 +61,12 @@ def waking(world):
             waiters[place] = begin(record, seq)
         for waiter in waiters:
             waiter.cancel()
-    yield Figure(f"An MCP wait wakes, {_WAITERS} waiting", median(samples), target=Milliseconds(10))
-    yield Figure(f"An MCP wait wakes, {_WAITERS} waiting, p95", p95(samples))
+    yield Figure(f"An MCP wait wakes, {_WAITERS} waiting", median(samples), target=AtMost(10))
+    yield Figure(f"An MCP wait wakes, {_WAITERS} waiting, p99", p99(samples))
 
 
 def measure(world):
     world.write({"cart.py": "coupon = 1\n"})
-    yield packing(world, 200, 15, Milliseconds(150))
+    yield packing(world, 200, 15, AtMost(150))
     yield packing(world, 40_000, 1)
     yield from waking(world)

@@ -13,9 +13,6 @@ import time
 from pathlib import Path
 from unittest.mock import patch
 
-from rich.console import Console
-from rich.table import Table
-
 sys.path[0] = str(Path(__file__).parents[1])  # tests/, as under pytest
 
 from support.world import World  # noqa: E402
@@ -25,8 +22,9 @@ MEASUREMENTS = (
     "flood",
     "throughput",
     "state",
+    "crowd",
     "launch",
-    "list",
+    "archive",
     "dispatch",
     "hook",
     "verdict",
@@ -47,25 +45,6 @@ def take(name):
                 print(world.tear_down(), end="", file=sys.stderr)
 
 
-def tabulate(figures):
-    table = Table(box=None, pad_edge=False)
-    for heading in ("Measurement", "ms", "Yardstick", "ms", "Ratio", "Target", "Met"):
-        table.add_column(heading, justify="right" if heading in ("ms", "Ratio") else "left")
-    for figure in figures:
-        beside = ("", "", "")
-        if figure.yardstick:
-            beside = (figure.yardstick, milliseconds(figure.yardstick_seconds), f"{figure.ratio:.2f}x")
-        target = ("", "")
-        if figure.target:
-            target = (str(figure.target), "yes" if figure.target.is_met_by(figure) else "NO")
-        table.add_row(figure.name, milliseconds(figure.seconds), *beside, *target)
-    return table
-
-
-def milliseconds(seconds):
-    return f"{seconds * 1000:.{2 if seconds < 0.01 else 1 if seconds < 0.1 else 0}f}"
-
-
 def main():
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("names", nargs="*", metavar="NAME", help=f"any of: {', '.join(MEASUREMENTS)}")
@@ -76,10 +55,10 @@ def main():
     for number, name in enumerate(names, 1):
         print(f"[{number}/{len(names)}] {name}", file=sys.stderr)
         for figure in take(name):
-            print(f"      {figure.name}: {milliseconds(figure.seconds)} ms", file=sys.stderr)
+            print(f"      {figure.row}", file=sys.stderr)
             figures.append(figure)
-    print()
-    Console(width=120, markup=False).print(tabulate(figures))
+    print("\n| Measurement | Ours | Yardstick | Ratio | Target |\n|---|--:|--:|--:|---|")
+    print("\n".join(figure.row for figure in figures))
     print(
         f"\nMedians unless named otherwise. {platform.system()} {platform.machine()}, {os.cpu_count()} cores, "
         f"Python {platform.python_version()}, load {os.getloadavg()[0]:.1f}, {time.monotonic() - began:.0f} s."

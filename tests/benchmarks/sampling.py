@@ -6,6 +6,8 @@ import select
 import subprocess
 import time
 
+import psutil
+
 from support.console import PATIENCE
 
 SIZE = (160, 50)
@@ -47,3 +49,28 @@ def open_fifo(world, name):
     """A line to an agent that needs no polling. It is open both ways, so that neither end waits for the other."""
     os.mkfifo(world.root / name)
     return open(world.root / name, "r+b", buffering=0)
+
+
+def own_processes(world, room):
+    """The room, the broker, the keeper and the shell that minds each agent."""
+    status = world.status()
+    minders = [child.pid for child in psutil.Process(status.keeper_pid).children()]
+    return [room.child.pid, status.pid, status.keeper_pid, *minders]
+
+
+def cpu_shares(sides, consoles, seconds=15):
+    """Of one core, for each list of pids."""
+
+    def used(pids):
+        return sum(sum(psutil.Process(pid).cpu_times()) for pid in pids)
+
+    before, began = [*map(used, sides)], time.monotonic()
+    while time.monotonic() - began < seconds:
+        for console in consoles:
+            pause(console, 0.1)
+    return [(used(pids) - old) / (time.monotonic() - began) for pids, old in zip(sides, before, strict=True)]
+
+
+def memory(pids):
+    """PSS, which only Linux reports."""
+    return sum(getattr(used := psutil.Process(pid).memory_full_info(), "pss", used.uss) for pid in pids)

@@ -5,7 +5,7 @@ import time
 from itertools import cycle
 from statistics import median
 
-from benchmarks.figures import Figure, Milliseconds, p95
+from benchmarks.figures import AtMost, Figure, p99
 from benchmarks.sampling import SIZE, interleave, open_fifo, pause, shown_at
 
 _REPORTER = """
@@ -14,7 +14,7 @@ _REPORTER = """
         while cue := cues.read(1):
             report("blocked", "permission", "npm install zod") if cue == b"?" else report("working")
 """
-_CROWD = 50
+_CROWD = 100
 
 
 def measure(world):
@@ -31,9 +31,9 @@ def measure(world):
         return shown_at(room, row.search) - began
 
     def figures(name):
-        (samples,) = interleave(80, change, warm_up=2)
-        yield Figure(name, median(samples), target=Milliseconds(25))
-        yield Figure(f"{name}, p95", p95(samples))
+        (samples,) = interleave(150, change, warm_up=2)
+        yield Figure(name, median(samples), target=AtMost(25))
+        yield Figure(f"{name}, p99", p99(samples), target=AtMost(75))
 
     with open_fifo(world, "cue") as cues:
         world.dispatch(route="reporter")

@@ -3,11 +3,11 @@
 import time
 from statistics import median
 
-from benchmarks.figures import Figure
+from benchmarks.figures import Figure, Times
 from benchmarks.hosts import in_room, in_tmux
 from benchmarks.sampling import interleave, pause, shown_at
 
-_MEGABYTES = 20
+_MEGABYTES = 50
 POURER = r"""
     raw()
     report("idle")
@@ -38,4 +38,4 @@ def measure(world):
     world.agent(POURER.replace("MEGABYTES", str(_MEGABYTES)), name="pourer", arguments=(), interactive=True)
     with in_tmux(world, "pourer") as console:
         room, tmux = interleave(5, pourer(in_room(world, "pourer")), pourer(console), warm_up=0)
-    yield Figure(f"{_MEGABYTES} MB of output in view", median(room), "tmux", median(tmux))
+    yield Figure(f"{_MEGABYTES} MB of output in view", median(room), "tmux", median(tmux), Times(1))

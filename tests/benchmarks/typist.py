@@ -23,13 +23,13 @@ _KEY_INTERVAL = 0.02
 
 class Typist:
     def __init__(self, console):
-        self._console = console
+        self.console = console
         self._typed = ""
         console.expect("type>")
         pause(console, 0.5)
 
     def __call__(self):
-        console = self._console
+        console = self.console
         if len(self._typed) == _LINE_LENGTH:
             console.send(ctrl("u"))
             console.expect(absent=[self._typed[:10]])

@@ -8,7 +8,7 @@ from statistics import median
 from switchboard_tui.protocol import messages as m
 
 from benchmarks.dispatch import make_project
-from benchmarks.figures import Figure, Milliseconds
+from benchmarks.figures import AtMost, Figure
 from benchmarks.sampling import interleave, open_fifo, run_time, shown_at
 from support.console import ESCAPE, PATIENCE
 from support.world import PROGRAM
@@ -53,9 +53,7 @@ def figures(world, fifos, files, samples, target):
     checks, statuses, landings, checkouts = map(
         median, zip(*(first_check() for _ in range(samples)), strict=True)
     )
-    yield Figure(
-        f"Turn's end to first check, {files:,} files", checks, "git status", statuses, Milliseconds(target)
-    )
+    yield Figure(f"Turn's end to first check, {files:,} files", checks, "git status", statuses, AtMost(target))
     yield Figure(f"Landing, {files:,} files", landings, "git worktree add, remove", checkouts)
 
 

@@ -60,6 +60,7 @@ class World:
         self._settings, self._tables = {}, {}
         self._consoles = []
         self._client = None
+        self.starts_warm = False
         self.make_repository(self.project, {"README.md": "A shop.\n"})
 
     # Setting the scene
@@ -142,6 +143,7 @@ class World:
     # Using it
 
     def run(self, *arguments, cwd=None, env=None):
+        self._warm_up()
         return subprocess.run(
             [PROGRAM, *map(str, arguments)],
             cwd=cwd or self.project, env=self.environment | (env or {}), capture_output=True, text=True, timeout=120,
@@ -154,7 +156,13 @@ class World:
         return json.loads(done.stdout)
 
     def console(self, *arguments, size=(160, 50), cwd=None, env=None):
+        self._warm_up()
         return self.console_of(PROGRAM, *arguments, size=size, cwd=cwd, env=env)
+
+    def _warm_up(self):
+        """Takes the first broker from the nursery."""
+        if self.starts_warm and not _INSTALLED and not (self.home.state / "broker.lock").exists():
+            daemon.start(self.home, "broker")
 
     def console_of(self, program, *arguments, size=(160, 50), cwd=None, env=None):
         self._consoles.append(
