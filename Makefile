@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 AGENTS := .agents
 
-.PHONY: run test test-agents lint bench snapshots docs
+.PHONY: run test test-agents lint bench snapshots store docs
 
 # Opens the room on PROJECT, which is this checkout unless you name another.
 run: .venv/ready
@@ -26,6 +26,9 @@ bench: .venv/ready .peers/ready
 
 snapshots: .venv/ready
 	$(BIN)/pytest -q tests/test_snapshots.py --snapshot-update
+
+store: .venv/ready
+	PYTHONPATH=tests $(BIN)/python -m support.sample_store > "tests/stores/$$($(BIN)/switchboard --version | cut -d' ' -f2).sql"
 
 docs: .venv/ready
 	$(BIN)/python tests/support/key_table.py > docs/keys.md

@@ -9,6 +9,7 @@ from typing import Any
 
 from switchboard_tui.core.errors import BadInput, Problem
 from switchboard_tui.core.settings import ProjectSettings, Settings, parse_project_settings, parse_settings
+from switchboard_tui.core.tables import TOO_DEEP, is_too_deep
 from switchboard_tui.home import Home
 
 PROJECT_FILE = ".switchboard.toml"
@@ -28,7 +29,9 @@ def read_toml(path: Path) -> dict[str, Any]:
             data = file.read(MAX_FILE_BYTES + 1)
         if len(data) <= MAX_FILE_BYTES:
             text = data.decode("utf-8-sig")
-            return tomllib.loads(text)
+            if is_too_deep(table := tomllib.loads(text)):
+                raise RecursionError
+            return table
         cause = (
             f"is larger than {MAX_FILE_BYTES:,} bytes. Put long material in a file of its own and name that."
         )
@@ -39,7 +42,7 @@ def read_toml(path: Path) -> dict[str, Any]:
     except tomllib.TOMLDecodeError as error:
         cause = f"is not valid TOML: {error}. {_likely_fix(text, str(error))}"
     except RecursionError:
-        cause = "nests its lists too deeply. Use plain lists."
+        cause = f"{TOO_DEEP}. Use plain lists."
     raise BadInput(Problem(str(path), cause))
 
 

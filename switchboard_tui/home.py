@@ -19,6 +19,7 @@ class Home:
         self.packets = state / "packets"
         self.contexts = state / "contexts"
         self.trials = state / "trials"
+        self.supervisors = state / "supervisors"
         self.log = state / "broker.log"
         encoded = os.fsencode(state)
         if len(encoded) <= MAX_SOCKET_FOLDER_BYTES:
@@ -45,6 +46,20 @@ class Home:
             folder.mkdir(mode=0o700, parents=True, exist_ok=True)
         if self.sockets.lstat().st_uid != os.getuid():
             raise PermissionError(f"{self.sockets} belongs to another user")
+        # The person may have made the state folder themselves, and open to others.
+        for folder in (self.workspaces, self.packets, self.contexts, self.trials, self.supervisors):
+            folder.mkdir(mode=0o700, exist_ok=True)
+            folder.chmod(0o700)
+        for file in (self.log, self.lock("broker"), self.lock("keeper")):
+            file.touch(0o600)
+            file.chmod(0o600)
+
+    def lock(self, daemon: str) -> Path:
+        return self.state / f"{daemon}.lock"
+
+    def used_numbers(self) -> list[int]:
+        """Of the supervisors with files here, which a new store must not hand out again."""
+        return [int(name[1:]) for name in os.listdir(self.supervisors) if name[1:].isdecimal()]
 
     def supervisor_folder(self, supervisor_id: str) -> Path:
-        return self.state / "supervisors" / supervisor_id
+        return self.supervisors / supervisor_id

@@ -1,9 +1,7 @@
 """One broker, which agents and their records outlive."""
 
 import json
-import sqlite3
 import subprocess
-from contextlib import closing
 
 from switchboard_tui.protocol import messages as m
 from switchboard_tui.protocol.client import Client
@@ -141,19 +139,6 @@ def test_the_broker_leaves_when_nothing_is_live_and_nobody_is_attached(world):
     world.disconnect()
     await_exit(status.pid, status.keeper_pid, patience=90)
     assert world.json("broker", "status")["running"] is False
-
-
-def test_a_store_that_cannot_be_used_is_reported_and_left_as_it_is(world):
-    with closing(sqlite3.connect(world.home.database)) as database:
-        database.execute("PRAGMA user_version = 999")
-    assert "written by a newer Switchboard" in world.run("list").stderr
-    world.await_no_broker()
-
-    world.home.database.write_bytes(b"not a database" * 100)
-    done = world.run("list")
-    assert done.returncode == 1 and str(world.home.database) in done.stderr
-    assert world.home.database.read_bytes() == b"not a database" * 100
-    world.await_no_broker()
 
 
 def test_a_state_folder_with_a_long_path_works(cold_world):

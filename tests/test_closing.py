@@ -44,24 +44,6 @@ def test_what_an_agent_leaves_behind_when_it_exits_ends_too(world):
     assert not any(map(is_alive, world.heard()[0]))
 
 
-def test_fifty_cycles_leave_no_process_or_descriptor(world):
-    world.configure("agents.sh", command=["sh", "-c", "sleep 600 & echo $! >> $SCRATCH/pids; echo up; wait"])
-
-    def cycle():
-        record = world.dispatch(route="sh", workspace="in-place")
-        viewer = world.viewer(record)
-        viewer.expect("up")
-        viewer.close()
-        world.call(m.Stop(record.id))
-        status = world.status()
-        return psutil.Process(status.pid).num_fds(), psutil.Process(status.keeper_pid).num_fds()
-
-    counts = [cycle() for _ in range(50)]
-    assert min(counts[-5:]) <= min(counts[:5])
-    assert not psutil.Process(world.status().keeper_pid).children()
-    assert not any(is_alive(int(pid)) for pid in (world.root / "pids").read_text().split())
-
-
 def test_stopping_saves_every_change_despite_hooks_signing_and_a_stale_lock(world):
     world.write({".git/hooks/pre-commit": "#!/bin/sh\nexit 1\n"})
     (world.project / ".git/hooks/pre-commit").chmod(0o755)

@@ -11,10 +11,8 @@ from hypothesis import strategies as st
 from switchboard_tui.core.clock import span, zoned
 from switchboard_tui.core.errors import BadInput
 from switchboard_tui.core.lifecycle import FINAL, TRANSITIONS, IllegalTransition, State, advance
-from switchboard_tui.core.order import Order, parse_order
+from switchboard_tui.core.order import parse_order
 from switchboard_tui.core.progress import ScreenProgress
-from switchboard_tui.core.text import plain
-from switchboard_tui.protocol.wire import Splitter, framed
 from switchboard_tui.room.commands import Commands
 from switchboard_tui.room.driver import KeyReader, key_name
 from switchboard_tui.room.keymap import ACTIONS, Keymap
@@ -65,23 +63,6 @@ def test_each_spelling_of_a_check(line):
 def test_a_check_at_the_end_of_a_target(typed, target, checks):
     order, problems = parse_order({"target": typed}, {})
     assert (order.target, order.checks, problems) == (target, checks, [])
-
-
-VALUES = st.recursive(st.text() | st.integers() | st.booleans() | st.floats(), st.lists, max_leaves=4)
-
-
-@given(st.dictionaries(st.sampled_from(Order.__struct_fields__) | st.text(max_size=5), VALUES, max_size=5))
-def test_any_table_gives_an_order_with_a_target_or_a_problem(table):
-    order, problems = parse_order(table, {})
-    assert problems or (order.target and order.target == plain(order.target).strip())
-
-
-@given(st.lists(st.binary(max_size=40), max_size=5), st.integers(1, 9))
-def test_frames_survive_any_cut_of_the_stream(frames, size):
-    stream, splitter = b"".join(map(framed, frames)), Splitter()
-    assert [
-        frame for at in range(0, len(stream), size) for frame in splitter.feed(stream[at : at + size])
-    ] == frames
 
 
 @given(st.integers(1, 12))

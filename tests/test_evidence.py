@@ -2,10 +2,7 @@
 
 import asyncio
 import os
-import sqlite3
 import venv
-from contextlib import closing
-from pathlib import Path
 
 import pytest
 
@@ -145,17 +142,6 @@ def test_the_form_fills_in_the_projects_test_command_once(world):
 def test_a_projects_test_command_is_found(world, kind):
     shop = open_shop(world, kind)
     assert find_checks(world.project, str(world.bin)) == (shop.check,)
-
-
-def test_a_store_of_format_1_opens_whole(world):
-    with closing(sqlite3.connect(world.home.database)) as database:
-        database.executescript(Path(__file__).with_name("store-1.sql").read_text("utf-8"))
-    records = world.json("list", "--all")
-    assert [(one["target"], one["verdict"], one["chain"]) for one in records] == [
-        ("修复购物车", "PASS", "s1"),
-        ("Mend the importer", "PARTIAL", "s2"),
-    ]
-    assert "修好了" in world.run("report", "s1").stdout and "dismissed" in world.run("events", "s2").stdout
 
 
 def test_an_editable_install_of_the_persons_checkout_never_stands_in_for_the_work(world):

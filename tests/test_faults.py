@@ -17,7 +17,7 @@ from switchboard_tui.protocol.client import Client
 
 from support.console import PATIENCE
 
-KILLS, SEED = int(os.environ.get("KILLS", 6)), int(os.environ.get("SEED", 1))
+KILLS, SEED = int(os.environ.get("KILLS", 9)), int(os.environ.get("SEED", 1))
 AGENT = """
     name = re.search(r"part-\\w+", text)[0]
     time.sleep(0.2)
@@ -60,7 +60,7 @@ def keep_working(world, worker, done):
     return seen
 
 
-def test_killing_the_broker_or_the_keeper_loses_nothing_and_repeats_nothing(world):
+def test_killing_the_room_the_broker_or_the_keeper_loses_nothing_and_repeats_nothing(world):
     world.chat_agent(AGENT)
     chance, done, room = random.Random(SEED), threading.Event(), world.room()
     with ThreadPoolExecutor() as pool:
@@ -71,8 +71,11 @@ def test_killing_the_broker_or_the_keeper_loses_nothing_and_repeats_nothing(worl
                 while (left := deadline - time.monotonic()) > 0:
                     room.read(left)
                 status = until_answered(world, m.GetStatus(), m.Status)
-                victim = chance.choice([status.pid, status.keeper_pid])
+                victim = chance.choice([status.pid, status.keeper_pid, room.child.pid])
                 world.kill(victim)
+                if victim == room.child.pid:
+                    room.close()
+                    room = world.console()
                 # Each holds the ptys for the other, so one must be back before the other goes.
                 while (status := until_answered(world, m.GetStatus(), m.Status)).keeper_pid in (None, victim):
                     room.read(0.01)
@@ -90,4 +93,4 @@ def test_killing_the_broker_or_the_keeper_loses_nothing_and_repeats_nothing(worl
     landed = [record for record in records if record.landed]
     assert len(world.git("rev-list", "main").split()) == len(landed) + 1 and not world.git("status", "--short")
     assert not [*world.home.trials.glob("*")]
-    room.expect(f"{landed[-1].id} ", absent=["Disconnected"])
+    room.expect(f"{landed[-1].id} ", "Next watchdog check", absent=["Disconnected"])

@@ -3,12 +3,11 @@
 from __future__ import annotations
 
 import asyncio
-import math
 import os
 import time
 from collections import defaultdict
-from collections.abc import Callable, Coroutine
-from contextlib import suppress
+from collections.abc import Callable, Coroutine, Iterator
+from contextlib import contextmanager, suppress
 from typing import Any
 
 from switchboard_tui.broker import closing, processes
@@ -27,6 +26,8 @@ from switchboard_tui.home import Home
 
 _LINGER = 20  # seconds, so that a run of commands shares one broker
 _SWEEP_INTERVAL = 60
+_SPARE_RECORDS = 50
+_LOG_BYTES = 2_000_000
 _SSH_AGENT = "SSH_AUTH_SOCK"
 
 
@@ -48,6 +49,9 @@ class Broker:
         self.next_sweep_at = 0.0
         self.sweep_listeners: set[Callable[[], None]] = set()
         self.leaving = asyncio.Event()
+        self.has_successor = False
+        self._sweep_due = 0.0
+        self._requests = self._kept_records = 0
         self._leave_timer: asyncio.TimerHandle | None = None
         self._tasks: set[asyncio.Task[None]] = set()
         self.queue = Queue(self)
@@ -104,19 +108,53 @@ class Broker:
         """The watchdog's round of all records, for whatever no event has told us."""
         if not self.home.state.exists():
             self.leaving.set()
+        loop = asyncio.get_running_loop()
+        for job in self.live_jobs:
+            if job.record.state in OPEN and job.record.pid and not processes.is_alive(job.record.pid):
+                loop.call_later(1, self._settle_if_stale, job, job.record.pid)
+        self._let_go_of_archive()
+        self._trim_log()
+        self._sweep_due = loop.time() + _SWEEP_INTERVAL - time.time() % 1
+        loop.call_at(self._sweep_due, self.sweep)
+        self.follow_clock()
+
+    def follow_clock(self) -> None:
+        """After a sleep or a change of the clock, the same deadlines have other wall times."""
+        if self.next_sweep_at != (at := round(self._sweep_due + time.time() - time.monotonic())):
+            self.next_sweep_at = at
+            for listener in self.sweep_listeners:
+                listener()
         for job in self.live_jobs:
             job.watchdog.follow_clock()
-            if (
-                job.record.state in OPEN
-                and job.record.pid
-                and not processes.is_alive(job.record.pid)
-                and not job.exit_file.exists()
-            ):
-                asyncio.get_running_loop().call_later(1, self._settle_if_stale, job, job.record.pid)
-        self.next_sweep_at = math.ceil(time.time() + _SWEEP_INTERVAL)
-        asyncio.get_running_loop().call_later(self.next_sweep_at - time.time(), self.sweep)
-        for listener in self.sweep_listeners:
-            listener()
+
+    @contextmanager
+    def serving(self) -> Iterator[None]:
+        """Around a request, which may hold an archived record across a wait."""
+        self._requests += 1
+        try:
+            yield
+        finally:
+            self._requests -= 1
+            if len(self.ledger.records) > self._kept_records + _SPARE_RECORDS:
+                self._let_go_of_archive()
+
+    def _let_go_of_archive(self) -> None:
+        if not (self._requests or self._tasks or self.ledger.trouble):
+            self.ledger.let_go_of_archive(
+                [name for name, job in self.jobs.items() if job.phase or job.is_in_view]
+            )
+            for name in self.jobs.keys() - self.ledger.records.keys():
+                del self.jobs[name]
+            self._kept_records = len(self.ledger.records)
+
+    def _trim_log(self) -> None:
+        with suppress(OSError), self.home.log.open("r+b") as log:  # in place, since the keeper has it open too
+            if log.seek(0, os.SEEK_END) > _LOG_BYTES:
+                log.seek(-_LOG_BYTES // 2, os.SEEK_END)
+                tail = log.read()
+                log.seek(0)
+                log.write(tail)
+                log.truncate()
 
     def _settle_if_stale(self, job: Job, pid: int) -> None:
         if job.record.pid == pid and job.record.state in OPEN:  # its exit has had time to be reported

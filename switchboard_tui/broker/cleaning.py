@@ -23,7 +23,7 @@ from switchboard_tui.workspace.project import find_project
 async def clean(broker: Broker, request: Clean, environment: dict[str, str]) -> list[Cleaned]:
     project = await asyncio.to_thread(find_project, Git(request.folder, environment))
     outcomes = []
-    for record in await broker.ledger.everything(project.root):
+    for record in await broker.ledger.search(project.root):
         if record.workspace.branch and os.path.isdir(record.workspace.path):
             job = broker.job(await broker.ledger.find(record.id), environment)
             try:

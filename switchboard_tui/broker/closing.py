@@ -34,12 +34,22 @@ def stop(job: Job, reason: str, *, keep_attention: bool = False) -> None:
     finish(job, Ending(State.STOPPED, reason, keep_attention=keep_attention))
 
 
-def fail(job: Job, reason: str, *, blocked: bool = False, kind: AttentionKind = "failure") -> None:
+def fail(
+    job: Job,
+    reason: str,
+    *,
+    blocked: bool = False,
+    kind: AttentionKind = "failure",
+    is_interruption: bool = False,
+) -> None:
     record = job.record
+    was_at_work = record.turn != "none" or record.awaits_verdict or record.state == State.CHECKING
     if blocked and not record.order.is_plain_window and (record.turn != "none" or record.result is None):
         acceptance.announce(job, Result("BLOCKED", reason))
     record.attention = Attention(kind, reason)
     ending = Ending(State.FAILED, reason.rstrip("."), keep_attention=True)
+    if is_interruption:
+        ending = structs.replace(ending, interrupted="at work" if was_at_work else "at rest")
     if record.is_final:
         job.note(reason)
     elif record.state == State.CLOSING:  # closing itself went wrong, so trying again would loop
@@ -50,9 +60,9 @@ def fail(job: Job, reason: str, *, blocked: bool = False, kind: AttentionKind = 
 
 
 def settle_stale(job: Job) -> None:
-    reason = "its process is gone and left no exit code, as after a restart of the machine"
+    reason = "it was interrupted: its process is gone, as after a restart of the machine"
     job.log(Kind.STALE, reason, pid=job.record.pid)
-    fail(job, reason, blocked=True)
+    fail(job, reason, blocked=True, is_interruption=True)
 
 
 def close_if_passed(job: Job) -> None:
@@ -130,9 +140,11 @@ async def save(job: Job) -> None:
 
 def write_archive(job: Job) -> None:
     job.folder.mkdir(mode=0o700, parents=True, exist_ok=True)
-    (job.folder / "report.md").write_text(
+    fresh = job.folder / "report.new"  # so that a full disk leaves the last one whole
+    fresh.write_text(
         build_report(job.record, job.broker.settings.zone, time.time(), job.secrets).markdown(), "utf-8"
     )
+    fresh.replace(job.folder / "report.md")
 
 
 def _archive(job: Job, ending: Ending) -> None:

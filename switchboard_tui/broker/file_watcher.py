@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import asyncio
 import logging
+import os
 import threading
 from collections.abc import Callable
 from typing import Protocol
@@ -37,12 +38,8 @@ class FileWatcher:
         """The set of folders is fixed when a watch begins."""
         self._stop.set()
         self._stop = threading.Event()
-        if self._folders:
-            arguments = (
-                set(self._folders.values()),
-                self._stop,
-                asyncio.get_running_loop().call_soon_threadsafe,
-            )
+        if folders := set(filter(os.path.isdir, self._folders.values())):
+            arguments = (folders, self._stop, asyncio.get_running_loop().call_soon_threadsafe)
             threading.Thread(target=self._watch, args=arguments, daemon=True).start()
 
     def _watch(self, folders: set[str], stop: threading.Event, on_loop: Callable[..., object]) -> None:
@@ -58,7 +55,10 @@ class FileWatcher:
                 if changes or not number:  # the first covers whatever changed while the watch was being set up
                     on_loop(self._tell, [path for _, path in changes] if number else None)
         except Exception as error:
-            on_loop(self._give_up, error)
+            if all(map(os.path.isdir, folders)):
+                on_loop(self._give_up, error)
+            else:  # one was deleted, which is no concern of the others
+                on_loop(self._restart)
 
     def _tell(self, paths: list[str] | None) -> None:
         for watching, folder in list(self._folders.items()):

@@ -5,10 +5,12 @@ from __future__ import annotations
 import asyncio
 import logging
 import os
+import signal
 from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
+from switchboard_tui import __version__
 from switchboard_tui.core.errors import Refused
 from switchboard_tui.home import Home
 from switchboard_tui.keeper.channel import Channel, Note, let_run
@@ -24,6 +26,7 @@ class KeeperLink:
         self._home = home
         self._channel: Channel | None = None
         self._ready = asyncio.Event()
+        self._has_replaced_one = False
         self._spawning: dict[str, asyncio.Future[Note | None]] = {}
 
     async def open(self) -> None:
@@ -86,7 +89,11 @@ class KeeperLink:
                 self.held[note["id"]] = note
             elif note["op"] == "ready":
                 self.pid = note["pid"]
-                self._ready.set()
+                if note.get("version") == __version__ or self._has_replaced_one:
+                    self._ready.set()
+                else:  # it would start brokers of its own version. We hold every pty by now.
+                    self._has_replaced_one = True
+                    os.kill(note["pid"], signal.SIGKILL)
             else:
                 self.held[note["id"]] |= note
                 if note["fds"]:
@@ -100,7 +107,7 @@ class KeeperLink:
         logging.warning("the keeper (pid %s) is gone; starting another", self.pid)
         while self._spawning:
             self._spawning.popitem()[1].set_result(None)
-        delay = 0 if self._ready.is_set() else 0.2  # one that cannot start must not spin
+        delay = 0 if self.pid else 0.2  # one that cannot start must not spin
         self._ready.clear()
         self._channel = self.pid = None
         loop.call_later(delay, self._hand_everything_over)

@@ -13,12 +13,14 @@ from msgspec import msgpack
 
 from switchboard_tui.core.errors import BadInput, Refused
 from switchboard_tui.core.events import Event, Kind
+from switchboard_tui.core.search import searched_words
 from switchboard_tui.core.secrets import redact, redact_all
 from switchboard_tui.core.supervisor import Supervisor
 from switchboard_tui.core.text import one_line
 from switchboard_tui.store.store import Store
 
 Listener = Callable[[list[Supervisor], list[tuple[str, Event]]], None]
+_GATHERING = 0.1  # seconds
 _copier = msgpack.Decoder(Supervisor)
 
 
@@ -35,12 +37,14 @@ class Ledger:
         self._events: list[tuple[str, Event]] = []
         self._writer: asyncio.Task[None] | None = None
         self._flushes: list[asyncio.Future[None]] = []
+        self._shown_late: set[str] = set()
+        self._attempts: list[asyncio.Future[None]] = []
         self._published = asyncio.Event()
 
-    async def load(self) -> None:
-        self.records = {record.id: record for record in await self.store.supervisors(everything=False)}
+    async def load(self, used_numbers: list[int]) -> None:
+        self.records = {record.id: record for record in await self.store.listed()}
         self.committed_seq = self._seq = await self.store.last_seq()
-        self._number = await self.store.last_number()
+        self._number = max([await self.store.last_number(), *used_numbers])
 
     def next_ids(self, count: int) -> list[str]:
         """They are taken by `add`."""
@@ -62,19 +66,48 @@ class Ledger:
         while wanted:
             if (name := wanted.pop()) not in seen:
                 seen.add(name)
-                kin = (await self.find(name)).assignment
-                wanted += filter(None, [kin.replaced_by, *kin.group, *(kin.stands_on or ())])
+                wanted += _kin_of(await self.find(name))
 
-    async def everything(self, project: str | None) -> list[Supervisor]:
+    def let_go_of_archive(self, in_use: Collection[str]) -> None:
+        """Keeps the records on the list, those in use, and their kin. The rest are read again when asked for."""
+        records, kept = self.records, {*in_use, *self._changed, *self._shown_late}
+        wanted = [name for name, record in records.items() if not record.dismissed or name in kept]
+        wanted += [name for record in records.values() if not record.is_final for name in record.order.after]
+        kept = set()
+        while wanted:
+            if (name := wanted.pop()) not in kept and name in records:
+                kept.add(name)
+                wanted += _kin_of(records[name])
+        for name in records.keys() - kept:
+            del records[name]
+
+    def listed(self, project: str | None) -> list[Supervisor]:
+        """By number, which no change of the clock can upset."""
+        records = (one for one in self.records.values() if not one.dismissed and project in (None, one.project))
+        return sorted(records, key=lambda record: int(record.id[1:]))
+
+    async def search(self, project: str | None, words: Iterable[str] = (), limit: int = 0) -> list[Supervisor]:
         """Dismissed ones too."""
-        await self.flush()
-        stored = await self.store.supervisors(everything=True, project=project)
+        await self.try_flush()
+        stored = await self.store.search(project, searched_words(words), limit)
         return [self.records.get(record.id, record) for record in stored]
 
     def write(self, record: Supervisor, *, durable: bool = True) -> None:
         self.records[record.id] = record
         self._changed[record.id] = durable or self._changed.get(record.id, False)
         self._start_writer()
+
+    def show_soon(self, record: Supervisor) -> None:
+        """For a change that a hundred busy agents make all the time, so that a room redraws once for them all."""
+
+        def show() -> None:
+            for name in self._shown_late:
+                self.write(self.records[name], durable=False)
+            self._shown_late.clear()
+
+        if not self._shown_late:
+            asyncio.get_running_loop().call_later(_GATHERING, show)
+        self._shown_late.add(record.id)
 
     def log(
         self, record: Supervisor, kind: Kind, summary: str, data: dict[str, Any], secrets: Collection[str] = ()
@@ -126,6 +159,16 @@ class Ledger:
             self._flushes.append(flushed := asyncio.get_running_loop().create_future())
             await flushed
 
+    async def try_flush(self) -> None:
+        """As `flush`, but it also returns when the store is in trouble."""
+        if self._writer and not self.trouble:
+            self._attempts.append(ended := asyncio.get_running_loop().create_future())
+            self._flushes.append(ended)
+            try:
+                await ended
+            finally:
+                self._attempts.remove(ended)
+
     async def next_change(self) -> None:
         await self._published.wait()
 
@@ -161,11 +204,24 @@ class Ledger:
             except Refused as error:
                 if not self.trouble:
                     logging.error("%s", error)
-                self.trouble = error
+                    self.trouble = error
+                    self._tell_of_trouble()
                 await asyncio.sleep(1)
             else:
                 self.trouble = None
                 return
+
+    def _tell_of_trouble(self) -> None:
+        for listener in list(self.listeners):
+            listener([], [])
+        for ended in self._attempts:
+            if not ended.done():
+                ended.set_result(None)
+
+
+def _kin_of(record: Supervisor) -> list[str]:
+    kin = record.assignment
+    return [*filter(None, [kin.replaced_by, *kin.group, *(kin.stands_on or ())])]
 
 
 def _die_on_error(writer: asyncio.Task[None]) -> None:

@@ -5,34 +5,14 @@ from __future__ import annotations
 import asyncio
 import os
 import termios
-from collections import deque
 from collections.abc import Callable
 from contextlib import suppress
+
+from switchboard_tui.broker.turns import in_turn
 
 _READ_BYTES = 16_000  # in one go, since another agent's echo waits while they are emulated
 _FLOOD_BYTES = 2000
 _MAX_UNWRITTEN = 4_000_000
-
-
-class _Turns:
-    """Lets one waiter go on in each round of the loop, so that ten floods delay an echo no more than one."""
-
-    def __init__(self) -> None:
-        self._waiting: deque[Callable[[], None]] = deque()
-
-    def wait(self, go_on: Callable[[], None]) -> None:
-        if not self._waiting:
-            asyncio.get_running_loop().call_soon(self._next)
-        self._waiting.append(go_on)
-
-    def _next(self) -> None:
-        go_on = self._waiting.popleft()
-        if self._waiting:
-            asyncio.get_running_loop().call_soon(self._next)
-        go_on()
-
-
-_floods = _Turns()
 
 
 class Pty:
@@ -99,7 +79,7 @@ class Pty:
     def _readable(self) -> None:
         if self._read() >= _FLOOD_BYTES and self._may_have_output:
             self._loop.remove_reader(self._fd)
-            _floods.wait(self._listen)
+            in_turn(self._listen)
 
     def _read(self) -> int:
         data = b""

@@ -43,6 +43,8 @@ class Screen:
             self._use(Emulator(header.columns, header.rows))
         self.last_status = header.status
         self.emulator.feed(output)
+        self.emulator.compact()
+        self.journal.appended = len(output)
         self.replayed = [*filter(None, [header.status]), *self._reports]
         self._reports = []
         self._replaying = False
@@ -74,6 +76,7 @@ class Screen:
 
     def resize(self, columns: int, rows: int, *, live: bool) -> None:
         self.emulator.resize(columns, rows)
+        self.emulator.compact()
         if live:  # output is replayed at one size
             self._checkpoint()
         self._reset_watchers()
@@ -95,6 +98,7 @@ class Screen:
         self.last_status = b""
         self._use(Emulator(*self.emulator.size))
         self.emulator.feed(text)
+        self.emulator.compact()
         self.journal.restart(Header(*self.emulator.size), text)
         self._reset_watchers()
 

@@ -25,7 +25,8 @@ from switchboard_tui.broker.keeper_link import KeeperLink
 from switchboard_tui.broker.ledger import Ledger
 from switchboard_tui.broker.recovery import recover
 from switchboard_tui.broker.session import Session
-from switchboard_tui.core.errors import Refused
+from switchboard_tui.core.errors import BadInput, Refused
+from switchboard_tui.core.tables import is_too_deep
 from switchboard_tui.home import Home
 from switchboard_tui.protocol import wire
 from switchboard_tui.protocol.messages import (
@@ -51,7 +52,7 @@ class Connection(asyncio.Protocol):
     def __init__(self, broker: Broker, everyone: set[Connection]) -> None:
         self._broker = broker
         self._everyone = everyone
-        self._splitter = wire.Splitter()
+        self._splitter = wire.Splitter(wire.MAX_REQUEST_BYTES)
         self._session = Session(
             broker,
             self.send,
@@ -77,7 +78,12 @@ class Connection(asyncio.Protocol):
         self._count()
 
     def data_received(self, data: bytes) -> None:
-        for frame in self._splitter.feed(data):
+        try:
+            frames = [*self._splitter.feed(data)]
+        except ConnectionError:  # no client of ours sends this
+            self._transport.abort()
+            return
+        for frame in frames:
             if frame.startswith(wire.HOOK_MARK):
                 self._hook = asyncio.create_task(self._answer_hook(frame))
                 continue
@@ -85,6 +91,8 @@ class Connection(asyncio.Protocol):
             try:
                 call, request = _requests.decode(frame)
                 if not self._session.handle_at_once(request):
+                    if is_too_deep(msgpack.decode(frame)):
+                        raise RecursionError
                     task = asyncio.create_task(self._answer(call, request))
                     self.tasks[task] = request
                     task.add_done_callback(self.tasks.pop)
@@ -105,9 +113,7 @@ class Connection(asyncio.Protocol):
 
     async def _answer(self, call: int, request: Request) -> None:
         try:
-            value = msgpack.encode(await self._session.handle(request))
-            if not isinstance(request, ReadEvents):  # which are stored already
-                await self._broker.ledger.flush()  # nothing is acknowledged before it is stored
+            value = await self._session.answer(request)
             if call:
                 self.send(Reply(call, value))
         except Exception as error:
@@ -121,6 +127,8 @@ class Connection(asyncio.Protocol):
             error = Refused(
                 f"The broker cannot read this request ({error}). Run `switchboard broker stop`, then try again."
             )
+        elif isinstance(error, RecursionError):
+            error = BadInput(wire.TOO_NESTED)
         elif not isinstance(error, Refused):
             logging.error("a request failed", exc_info=error)
             error = Refused(f"The broker met an error: {error!r}. See {self._broker.home.log}.")
@@ -160,7 +168,7 @@ async def serve(home: Home, listener: socket.socket) -> None:
     )  # its threads mostly wait, for git or for a process to end
     try:
         ledger = Ledger(await Store.open(home.database))
-        await ledger.load()
+        await ledger.load(home.used_numbers())
         keeper = KeeperLink(home)
         await keeper.open()
     except Refused as error:
@@ -177,13 +185,14 @@ async def serve(home: Home, listener: socket.socket) -> None:
     connections: set[Connection] = set()
     server = await loop.create_unix_server(lambda: Connection(broker, connections), sock=listener)
     gc.freeze()
+    gc.set_threshold(20_000)  # a long list of records would set off hundreds of collections
     await broker.leaving.wait()
     server.close()
     keeper.leave()
     with suppress(TimeoutError):
         await asyncio.wait_for(ledger.flush(), 5)
     await asyncio.sleep(0)  # for the replies that waited on that
-    for connection in connections:
+    for connection in () if broker.has_successor else connections:
         connection.send(Goodbye())
     await ledger.store.close()
 

@@ -5,9 +5,11 @@ from __future__ import annotations
 import asyncio
 import os
 from collections.abc import Callable
-from contextlib import suppress
+from contextlib import nullcontext, suppress
 from functools import cache, partial
 from typing import Any
+
+from msgspec import msgpack
 
 from switchboard_tui import __version__
 from switchboard_tui.agents.catalog import without_session_variables
@@ -28,15 +30,14 @@ from switchboard_tui.broker import (
 )
 from switchboard_tui.broker.broker import Broker
 from switchboard_tui.broker.doctor import diagnose, peers
+from switchboard_tui.broker.feed import Feed
 from switchboard_tui.broker.job import Job
 from switchboard_tui.broker.planning import Planner
-from switchboard_tui.broker.viewer import Viewer
 from switchboard_tui.config import load_settings
 from switchboard_tui.core.errors import BadInput, Refused
 from switchboard_tui.core.events import Event, Kind
 from switchboard_tui.core.lifecycle import State
 from switchboard_tui.core.search import matches
-from switchboard_tui.core.supervisor import Supervisor
 from switchboard_tui.core.tables import suggestion
 from switchboard_tui.protocol import messages as m
 from switchboard_tui.protocol.base import About
@@ -53,7 +54,6 @@ from switchboard_tui.workspace.git import LOCATION_VARIABLES, Git
 from switchboard_tui.workspace.project import find_project
 from switchboard_tui.workspace.saving import read_diff
 
-_ROOM_EVENTS = 500
 _READS = (
     m.Hello,
     m.GetStatus,
@@ -70,6 +70,7 @@ _READS = (
     m.ReadOutput,
     m.AwaitOutcome,
 )
+_DESPITE_TROUBLE = (*_READS, m.OpenRoom, m.Shutdown, m.Stop, m.Cancel, m.Clean)  # to look, or to free space
 
 
 class Session:
@@ -82,23 +83,14 @@ class Session:
     ) -> None:
         self._broker = broker
         self._ledger = broker.ledger
-        self._push = push
-        self._is_congested = is_congested
         self._is_supervised = cache(is_supervised)
         self._environment: dict[str, str] = {}
         self._variables = frozenset[str]()  # the names of all that the client had set
         self._planner = Planner(broker)
-        self._project: str | None = None
-        self._followed = ""
-        self._found: dict[str, Supervisor] = {}  # by a room's last search, so that it can view one at once
-        self._viewer: Viewer | None = None
+        self._feed = Feed(broker, push, is_congested)
 
     def close(self) -> None:
-        self._ledger.listeners.discard(self._on_change)
-        self._broker.sweep_listeners.discard(self._on_sweep)
-        if self._viewer:
-            self._viewer.close()
-            self._viewer = None
+        self._feed.close()
 
     def handle_at_once(self, request: m.Request) -> bool:
         """The requests whose order matters, and which never wait."""
@@ -107,20 +99,33 @@ class Session:
                 "A supervised process may only read. Ask the person, who can do this from their own terminal."
             )
         if isinstance(request, m.TerminalInput):
-            if self._viewer:
-                self._viewer.take(request)
+            if self._feed.viewer:
+                self._feed.viewer.take(request)
         elif isinstance(request, m.View):
-            self._view(request)
+            self._feed.view(request, self._environment)
         elif isinstance(request, m.Hello):
             self._greet(request)
         else:
             return False
         return True
 
-    async def handle(self, request: m.Request) -> Any:
+    async def answer(self, request: m.Request) -> bytes:
+        """Nothing is acknowledged before it is stored."""
+        ledger = self._ledger
+        if ledger.trouble and not isinstance(request, _DESPITE_TROUBLE):
+            raise ledger.trouble
+        with nullcontext() if isinstance(request, m.ReadEvents | m.AwaitOutcome) else self._broker.serving():
+            value = msgpack.encode(await self._handle(request))
+        if not isinstance(request, m.ReadEvents | m.GetStatus):  # which have nothing to store
+            await ledger.try_flush()
+        if ledger.trouble and not isinstance(request, (*_READS, m.OpenRoom, m.Shutdown)):
+            raise Refused(
+                f"{ledger.trouble} What you asked for is under way, and is stored as soon as it can be."
+            )
+        return value
+
+    async def _handle(self, request: m.Request) -> Any:
         broker = self._broker
-        if self._ledger.trouble and not isinstance(request, m.Shutdown):
-            raise self._ledger.trouble
         if isinstance(request, RelayRequest):
             return await relaying.handle(broker, request, self._environment)
         if isinstance(request, ManagerRequest):
@@ -140,24 +145,23 @@ class Session:
             case m.Crew():
                 return broker.queue.posts()
             case m.List():
-                project = request.project
-                found = await self._ledger.everything(project) if request.everything else self._in_view(project)
-                if request.words:
-                    found = await asyncio.to_thread(
-                        lambda: [one for one in found if matches(one, request.words)]
-                    )
-                found = found[-request.limit :]
-                self._found = {record.id: record for record in found} if self._project else {}
+                if request.everything:
+                    found = await self._ledger.search(request.project, request.words, request.limit)
+                else:
+                    found = [one for one in self._ledger.listed(request.project) if matches(one, request.words)]
+                self._feed.offer(found := found[-request.limit :])
                 return found
+            case m.ResumeInterrupted():
+                return await steering.resume_interrupted(broker, Git(request.folder, self._environment))
             case m.Clean():
                 return await cleaning.clean(broker, request, self._environment)
             case m.ReadEvents():
                 return await self._read_events(request)
             case m.OpenRoom():
-                return await self._open_room(request)
-            case m.Copy() if self._viewer:
+                return await self._feed.open_room(request, self._environment)
+            case m.Copy() if viewer := self._feed.viewer:
                 start, end = sorted((request.start, request.end))
-                return self._viewer.job.screen.emulator.extract(start, end).decode(errors="replace")
+                return viewer.job.screen.emulator.extract(start, end).decode(errors="replace")
             case m.Diagnose():
                 return await asyncio.to_thread(diagnose, broker.home, Git(request.folder, self._environment))
             case m.Peers():
@@ -169,7 +173,10 @@ class Session:
             case m.Shutdown():
                 if request.stop_agents:
                     await asyncio.gather(*map(steering.stop, broker.live_jobs))
+                broker.has_successor = request.has_successor
                 broker.leaving.set()
+            case m.GetStatus():
+                broker.follow_clock()
         return m.Status(
             os.getpid(),
             broker.keeper.pid,
@@ -189,8 +196,7 @@ class Session:
             case m.Show():
                 await job.drift.refresh()
             case m.Follow():
-                self._followed = record.id
-                self._ledger.listeners.add(self._on_change)
+                self._feed.follow(record.id)
             case m.Cancel():
                 await steering.cancel(job)
             case m.Repair():
@@ -254,24 +260,6 @@ class Session:
         if processes.SUPERVISOR_MARKER not in given:
             self._broker.queue.lend(self._environment, os.fsdecode(hello.folder))
 
-    def _view(self, view: m.View) -> None:
-        if self._viewer and self._viewer.job.record.id != view.id:
-            self._viewer.close()
-            self._viewer = None
-        if not self._viewer and (record := self._ledger.records.get(view.id) or self._found.get(view.id)):
-            self._ledger.records[record.id] = record
-            self._viewer = Viewer(self._broker.job(record, self._environment), self._push, self._is_congested)
-            self._viewer.job.drift.look_soon()
-            self._ledger.listeners.add(self._on_change)
-        if self._viewer:
-            self._viewer.configure(view)
-        elif not view.id:  # a pane with nothing in it yet: the next agent starts at its size
-            self._broker.pane_size, self._broker.dark = Viewer.bounded(view), view.dark
-
-    def _in_view(self, project: str | None = None) -> list[Supervisor]:
-        records = (r for r in self._ledger.records.values() if not r.dismissed and project in (None, r.project))
-        return sorted(records, key=lambda record: record.created_at)
-
     async def _allowed(self, request: m.Allowed) -> list[str]:
         store = self._ledger.store
         root = (await asyncio.to_thread(find_project, Git(request.folder, self._environment))).root
@@ -283,8 +271,8 @@ class Session:
     async def _plan(self, request: m.Plan) -> m.Preview:
         if request.depth != "glance":
             self._broker.reload_settings()
-            if self._project and request.from_form:
-                await self._ledger.store.keep_draft(self._project, request.fields)
+            if self._feed.project and request.from_form:
+                await self._ledger.store.keep_draft(self._feed.project, request.fields)
         return await self._planner.plan(request, self._environment, self._variables)
 
     async def _read_events(self, request: m.ReadEvents) -> list[Event]:
@@ -305,36 +293,6 @@ class Session:
                     else []
                 )
         return []
-
-    async def _open_room(self, request: m.OpenRoom) -> None:
-        ledger = self._ledger
-        project = await asyncio.to_thread(find_project, Git(request.folder, self._environment))
-        draft = await ledger.store.draft(project.root)
-        events: list[Event] = []
-        since = request.since
-        while since < (until := ledger.committed_seq):  # until nothing slipped in while we read
-            events += await ledger.store.latest_events(project.root, since, until, _ROOM_EVENTS)
-            since = until
-        self._project = project.root
-        in_view = self._in_view(project.root)
-        self._push(
-            m.Snapshot(
-                project.root, project.branch, project.in_git, in_view, events, draft, self._broker.next_sweep_at
-            )
-        )
-        ledger.listeners.add(self._on_change)
-        self._broker.sweep_listeners.add(self._on_sweep)
-        self._broker.follow_ssh_agent(self._environment, project.root)
-
-    def _on_change(self, records: list[Supervisor], events: list[tuple[str, Event]]) -> None:
-        own = [record for record in records if record.project == self._project or record.id == self._followed]
-        if own or any(project == self._project for project, _ in events):
-            self._push(m.Change(own, [event for project, event in events if project == self._project]))
-        if self._viewer and self._viewer.raw and self._viewer.job.record.is_final:
-            self._push(m.WindowClosed(self._viewer.job.record.id))
-
-    def _on_sweep(self) -> None:
-        self._push(m.Change(next_sweep_at=self._broker.next_sweep_at))
 
 
 def _has_outcome(job: Job) -> bool:

@@ -180,7 +180,7 @@ async def _run_agent(job: Job) -> None:
         job.courier.hand_over(carried)
         record.turn, record.turn_began_at = "asked", time.time()
     record.conversation, record.guarded = conversation, False
-    job.exit_file.unlink(missing_ok=True)
+    job.exit_file.write_text(" " * 4)  # room for its exit code, should the disk fill meanwhile
     if record.started_at and profile.interactive:  # or the last window's error or dialog would be read as new
         job.screen.turn_page()
     last_words.mark_start(job)

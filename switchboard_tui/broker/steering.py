@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
+import asyncio
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from msgspec import structs
 
@@ -14,7 +16,16 @@ from switchboard_tui.core.errors import BadInput, Problem, Refused
 from switchboard_tui.core.events import Kind
 from switchboard_tui.core.lifecycle import REPORTED, State
 from switchboard_tui.core.order import MAX_ORDER_BYTES
+from switchboard_tui.core.supervisor import Supervisor
 from switchboard_tui.core.text import one_line, plain
+from switchboard_tui.workspace.git import Git
+from switchboard_tui.workspace.project import find_project
+
+if TYPE_CHECKING:
+    from switchboard_tui.broker.broker import Broker
+
+
+_AFTER_INTERRUPTION = f"A restart interrupted you. Your files are as you left them. {outages.GO_ON}"
 
 
 def checked_text(text: str) -> str:
@@ -82,16 +93,22 @@ async def resume(job: Job) -> None:
     elif record.is_final:
         starting.refuse_shared_checkout(job)
         _reread_settings(job)
+        must_go_on = (
+            record.ending and record.ending.interrupted == "at work" and not record.order.is_plain_window
+        )
         if (
             not record.is_direct
             and (why := starting.why_no_resume(job))
             and record.started_at
             and not any(m.is_order for m in record.messages)
+            and not (must_go_on and not record.profile.interactive)  # which always runs anew
         ):
             instead = (
                 f"`switchboard send {record.id} TEXT` starts a new one in the same workspace, with the order."
             )
             raise Refused(f"The conversation of {record.id} cannot be resumed: {why}. {instead}")
+        if must_go_on and not (record.is_direct or record.messages):
+            job.courier.enqueue(_AFTER_INTERRUPTION, leads=None)
         starting.reopen(job)
     elif failed:
         for message in failed:
@@ -103,6 +120,24 @@ async def resume(job: Job) -> None:
         raise Refused(
             f"{record.id} is {record.state}, so there is nothing to resume. Send it a message instead."
         )
+
+
+async def resume_interrupted(broker: Broker, git: Git) -> list[Supervisor]:
+    project = await asyncio.to_thread(find_project, git)
+    jobs = [broker.job(record, dict(git.environment)) for record in broker.ledger.listed(project.root)]
+    for job in [job for job in jobs if job.record.state == State.CLOSING]:
+        await job.rest()
+    if not (jobs := [job for job in jobs if job.record.is_interrupted]):
+        raise Refused("Nothing in this project was interrupted.")
+    problems = []
+    for job in jobs:
+        try:
+            await resume(broker.job(job.record, dict(git.environment)))
+        except Refused as error:
+            problems += error.problems
+    if problems:
+        raise Refused(*problems, *["The others are resumed."] * (len(problems) < len(jobs)))
+    return [job.record for job in jobs]
 
 
 async def verify(job: Job) -> None:

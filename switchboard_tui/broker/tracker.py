@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import asyncio
 import time
+from signal import SIGHUP, SIGTERM
 from typing import TYPE_CHECKING
 
 from msgspec import structs
@@ -12,6 +13,7 @@ from switchboard_tui.agents.dialogs import find_dialog, find_menu
 from switchboard_tui.agents.signals import Activity, PromptTaken, Said, Signal, ToolEnded, ToolStarted
 from switchboard_tui.broker import acceptance, closing, fallback, handoff, last_words, outages
 from switchboard_tui.broker.reference import ReferenceWatch
+from switchboard_tui.broker.turns import in_turn
 from switchboard_tui.core.attention import ASKING, Attention
 from switchboard_tui.core.conversation import Conversation
 from switchboard_tui.core.events import Kind
@@ -28,6 +30,7 @@ QUIET = 0.3  # seconds without output after which a screen counts as still
 _PATTERN_INTERVAL, _PROGRESS_INTERVAL = 0.02, 0.25
 _HOOK_LAG = 0.6  # seconds by which a hook, which has the details, may follow the report of a dialog or an error
 _DIALOG_LINES = 30
+_REPORTS_A_SECOND = 30
 _UNREAD_DIALOG = "a dialog is open in its terminal"
 _STATES = {"working": State.WORKING, "waiting": State.WAITING, "unknown": State.UNKNOWN}
 
@@ -41,6 +44,8 @@ class Tracker:
         self._reference = ReferenceWatch(job)
         self.output_at = 0.0
         self._title = ""
+        self._reports_in = (0, 0)  # a second, and their number in it
+        self._late_reports: list[bytes] = []
         self._headless_error: Activity | None = None
         self._awaiting_details: asyncio.TimerHandle | None = None
         self._progress = ScreenProgress(job.record.profile.noise)
@@ -60,6 +65,7 @@ class Tracker:
     def window_opened(self) -> None:
         self.activity = self.reported = Activity("unknown")
         self._before_dialog, self._headless_error, self._has_worked = None, None, False
+        self._late_reports = []
         self.notices.turn_began()
         self.output_at = time.monotonic()
         if not self._job.record.profile.interactive:
@@ -94,10 +100,8 @@ class Tracker:
     def on_output(self, reports: list[bytes]) -> None:
         job = self._job
         self.output_at = time.monotonic()
-        for report in reports:
-            if activity := job.adapter.read_status(report):
-                self._before_dialog = None
-                self._report(activity)
+        if reports:
+            self._take_reports(reports)
         job.courier.on_output()
         if not job.adapter.reports_status and self._title != (title := job.screen.emulator.title):
             self._title = title
@@ -152,6 +156,8 @@ class Tracker:
         outage = self._headless_outage() or self.notices.find(has_failed=True) if code else None
         if outage and (outage.outage == "login" or not record.profile.interactive):
             self._stumble(outage)
+        elif code - 128 in (SIGTERM, SIGHUP):  # as when the machine shuts down
+            closing.fail(job, f"the agent {how}", blocked=True, is_interruption=True)
         elif code:
             last = record.claim.rpartition("\n")[2]
             cause = f"the agent {how}" + (f": {one_line(last)}" if last else "")
@@ -169,6 +175,8 @@ class Tracker:
         self._look, self._looked_at = None, time.monotonic()
         if record.state not in OPEN or not job.is_running:
             return
+        job.screen.emulator.compact()
+        self._take_reports([])
         text, quiet = job.screen.emulator.text(), self.is_quiet
         if self._progress.advanced(text):
             self._reference.look()
@@ -214,6 +222,18 @@ class Tracker:
         elif not record.order.is_plain_window:
             acceptance.check(job)
 
+    def _take_reports(self, reports: list[bytes]) -> None:
+        """Each can be an event, so of a flood only the latest counts, at the next look."""
+        if (second := int(time.monotonic())) != self._reports_in[0]:
+            self._reports_in = (second, 0)
+        room = max(_REPORTS_A_SECOND - self._reports_in[1], 0 if reports else 1)
+        reports = [*self._late_reports, *reports]
+        self._reports_in, self._late_reports = (second, self._reports_in[1] + len(reports)), reports[room:][-1:]
+        for report in reports[:room]:
+            if activity := self._job.adapter.read_status(report):
+                self._before_dialog = None
+                self._report(activity)
+
     def _headless_outage(self) -> Activity | None:
         """With hooks and no window, an agent tells of it in a hook, in its transcript or in its last lines."""
         job, record = self._job, self._job.record
@@ -227,7 +247,7 @@ class Tracker:
         if wait <= 0:
             self.look()
         elif self._look is None:
-            self._look = asyncio.get_running_loop().call_later(wait, self.look)
+            self._look = asyncio.get_running_loop().call_later(wait, in_turn, self.look)
 
     def _follow_screen(self, text: str, quiet: bool) -> None:
         job = self._job

@@ -22,6 +22,7 @@ if TYPE_CHECKING:
     from switchboard_tui.broker.job import Job
 
 _CPU_WINDOW = 10.0  # seconds before a check over which the agent's children are watched
+_OVERSLEPT = 3.0  # seconds by which a timer is late only if the whole broker stood still
 _BUSY_SHARE = 0.04  # of a core. A loop that only sleeps and prints stays well under it.
 
 
@@ -29,7 +30,7 @@ class Watchdog:
     def __init__(self, job: Job) -> None:
         self._job = job
         self._progress_at = self._resting_since = time.monotonic()
-        self._checked_at = 0.0
+        self._checked_at = self._rings_at = 0.0
         self._step_ends_at: float | None = None
         self._tools: dict[str, float] = {}
         self._due: tuple[int, Callable[[], None]] | None = None
@@ -133,7 +134,7 @@ class Watchdog:
 
     def _show(self) -> None:
         if self.rearm():
-            self._job.broker.ledger.write(self._job.record, durable=False)
+            self._job.broker.ledger.show_soon(self._job.record)
 
     def _set_timer(self, due: tuple[int, Callable[[], None]] | None) -> None:
         for pending in (self._timer, self._inspection):
@@ -142,7 +143,22 @@ class Watchdog:
         self._due, self._timer, self._inspection = due, None, None
         if due:
             lead = min(_CPU_WINDOW, self._job.record.order.stall_timeout / 2) if due[1] == self._inspect else 0
-            self._timer = asyncio.get_running_loop().call_at(due[0] - self._skew - lead, due[1])
+            self._timer = asyncio.get_running_loop().call_at(due[0] - self._skew - lead, self._ring)
+            self._rings_at = max(self._timer.when(), time.monotonic())
+
+    def _ring(self) -> None:
+        assert self._due
+        if not self._has_overslept(self._rings_at):
+            self._due[1]()
+
+    def _has_overslept(self, due: float) -> bool:
+        """A paused virtual machine's clock runs on, but its agents stood still. So their time starts anew."""
+        if (now := time.monotonic()) - due < _OVERSLEPT:
+            return False
+        self._progress_at = self._resting_since = self._turn_began_at = now
+        self._due = None
+        self._show()
+        return True
 
     def _inspect(self) -> None:
         assert self._due
@@ -153,6 +169,8 @@ class Watchdog:
         job, record = self._job, self._job.record
         began, before = time.monotonic(), await asyncio.to_thread(job.command_times)
         await asyncio.sleep(due - time.monotonic())
+        if self._has_overslept(max(due, began)):
+            return
         after = await asyncio.to_thread(job.command_times)
         used = sum(after[pid] - before[pid] for pid in before.keys() & after.keys())
         changed_at = 0.0

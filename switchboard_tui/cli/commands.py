@@ -38,7 +38,9 @@ _RELAY = ("pack", "bridge", "init", "envs", "workspace", "job-status", "invoke",
 def run(arguments: Namespace) -> int:
     name = f"run_{arguments.command.replace('-', '_')}"
     kind: type[Command] = Commands
-    if arguments.command in _RELAY or (
+    if arguments.command == "resume" and arguments.id == "interrupted":
+        name = "resume_interrupted"
+    elif arguments.command in _RELAY or (
         arguments.command == "resume" and not re.fullmatch(r"(?i)\s*s\d+\s*", arguments.id)
     ):
         from switchboard_tui.cli.relaying import Relaying
@@ -71,6 +73,9 @@ class Commands(Command):
         self.print.supervisors(
             records, "Nothing matches. --all searches the archive too." if self.arguments.words else none
         )
+
+    def resume_interrupted(self) -> None:
+        self.print.supervisors(self.client.call(m.ResumeInterrupted(current_folder()), list[Supervisor]), "")
 
     def run_land(self) -> None:
         given = self.arguments
@@ -208,7 +213,7 @@ class Commands(Command):
             status = self.ask(m.GetStatus(), m.Status)
             text = f"Broker {status.pid}, keeper {status.keeper_pid}: {counted(status.live, 'live supervisor')}, state in {status.home}"
         else:
-            status = stop_broker(self.client, stop_agents=self.arguments.agents)
+            status = stop_broker(self.client, m.Shutdown(self.arguments.agents))
             text = "The broker has stopped" + (
                 ", and so has every order, at work or queued." if self.arguments.agents else "."
             )

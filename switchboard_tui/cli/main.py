@@ -201,6 +201,7 @@ def main() -> NoReturn:
         else:
             from switchboard_tui.cli.commands import run
 
+            gc.set_threshold(200_000)
             gc.enable()
             # JSON is UTF-8 everywhere. Text follows the locale, and spells out what that lacks.
             for stream in cast("tuple[TextIOWrapper, ...]", (sys.stdout, sys.stderr)):

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 import sys
 from datetime import tzinfo
 from typing import Any
@@ -41,9 +42,14 @@ def _answers(record: Supervisor, kind: str) -> str:
     return _ANSWERS.get(kind, "send ID TEXT | stop ID")
 
 
+def _as_json(data: Any) -> str:
+    """JSON allows these control characters raw, but some terminals obey them."""
+    return re.sub("[\x7f-\x9f]", lambda found: f"\\u{ord(found[0]):04x}", json.encode(data).decode())
+
+
 def print_error(error: Refused, *, as_json: bool) -> None:
     if as_json:
-        print(json.encode({"error": str(error), "problems": error.problems}).decode(), file=sys.stderr)
+        print(_as_json({"error": str(error), "problems": error.problems}), file=sys.stderr)
     else:
         for problem in error.problems:
             warn(str(problem))
@@ -64,7 +70,7 @@ class Printer:
         self.zone = zone
 
     def value(self, data: Any, text: str) -> None:
-        print(json.encode(data).decode() if self.as_json else plain(text).rstrip("\n"), flush=True)
+        print(_as_json(data) if self.as_json else plain(text).rstrip("\n"), flush=True)
 
     def event(self, event: Event) -> None:
         self.value(event.public(self.zone), self.event_line(event))

@@ -19,7 +19,7 @@ def add_relay_commands(add: Callable[[str, str], Argument]) -> None:
         nargs="?",
         default="latest",
         metavar="ID",
-        help="a supervisor, a packet, an export's file, or latest",
+        help="a supervisor; interrupted, for all that a restart cut off; a packet, an export's file, or latest",
     )
     argument("--project-slug", default="", metavar="SLUG", help="take the latest from that folder of packets")
 

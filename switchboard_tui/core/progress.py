@@ -22,9 +22,11 @@ class ScreenProgress:
     def __init__(self, noise: Iterable[str] = ()) -> None:
         self._noise = [re.compile(pattern) for pattern in noise]
         self._seen: set[int] = set()
+        self._readings: dict[str, tuple[str, str]] = {}  # of the last screen, most of which stays
 
     def advanced(self, screen: str) -> bool:
-        lines = [self._read(line) for line in screen.splitlines() if line]
+        self._readings = {line: self._readings.get(line) or self._read(line) for line in screen.splitlines()}
+        lines = self._readings.values()
         # A bare number counts only in a series such as "step 1", "step 2". Alone, it may be a clock.
         variants = Counter(words for words, _ in set(lines))
         keys = {

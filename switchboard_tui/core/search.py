@@ -10,6 +10,15 @@ from switchboard_tui.core.supervisor import Supervisor
 
 def matches(record: Supervisor, words: Iterable[str]) -> bool:
     """Parts of words count, since Chinese has no spaces."""
+    text = searched_text(record) if (wanted := searched_words(words)) else ""
+    return all(word in text for word in wanted)
+
+
+def searched_words(words: Iterable[str]) -> list[str]:
+    return " ".join(words).casefold().split()
+
+
+def searched_text(record: Supervisor) -> str:
     order, result = record.order, record.result
     parts = [
         record.id,
@@ -24,5 +33,4 @@ def matches(record: Supervisor, words: Iterable[str]) -> bool:
     parts += [*order.acceptance, *record.notes, *(record.saved.files if record.saved else ())]
     parts += [result.label, result.reason] if result else []
     parts += [record.findings.text] if record.findings else []
-    text = " ".join(parts).casefold()
-    return all(part in text for word in words for part in word.casefold().split())
+    return " ".join(parts).casefold()

@@ -48,6 +48,8 @@ def status_of(record: Supervisor) -> Status:
         return Status("◆", "landing", "busy")
     if record.is_landed and not kind and not record.activity:
         return Status("✓", "landed", "good")
+    if record.is_interrupted:
+        return Status("▲", "cut off", "urgent")
     if kind == "landing":
         return Status("▲", "held back", "urgent")
     if record.state == State.QUEUED and record.assignment.is_held and kind != "approval":

@@ -79,6 +79,7 @@ class Ending(Struct, frozen=True):
     reason: str
     collect: bool = False  # run the checks, unless their result is current
     keep_attention: bool = False
+    interrupted: Literal["", "at rest", "at work"] = ""  # by a restart of the machine
 
 
 class Saved(Struct, frozen=True):
@@ -179,6 +180,10 @@ class Supervisor(Struct, kw_only=True):
     @property
     def has_timed_out(self) -> bool:
         return self.ending is not None and "run_timeout" in self.ending.reason
+
+    @property
+    def is_interrupted(self) -> bool:
+        return self.is_final and bool(self.ending and self.ending.interrupted and self.attention)
 
     @property
     def successor(self) -> str:

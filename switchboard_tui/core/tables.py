@@ -11,6 +11,8 @@ import msgspec
 from switchboard_tui.core.errors import Problem
 from switchboard_tui.core.text import one_line
 
+MAX_NESTING = 50
+TOO_DEEP = f"nests its lists or tables more than {MAX_NESTING} deep"
 _SWITCHES = {"yes": True, "no": False, "on": True, "off": False, "是": True, "否": False}
 
 
@@ -85,3 +87,12 @@ def _as_meant(value: Any, field: Field) -> Any:
     if field.is_switch:
         return _SWITCHES.get(value.strip().lower(), value.strip())
     return value.strip()
+
+
+def is_too_deep(value: Any) -> bool:
+    level = [value]
+    for _ in range(MAX_NESTING + 1):
+        if not (level := [one for one in level if isinstance(one, dict | list | tuple)]):
+            return False
+        level = [item for one in level for item in (one.values() if isinstance(one, dict) else one)]
+    return True

@@ -18,7 +18,7 @@ from switchboard_tui.core.supervisor import Supervisor
 from switchboard_tui.demo.project import FILES
 from switchboard_tui.home import Home
 from switchboard_tui.protocol.client import Client, stop_broker
-from switchboard_tui.protocol.messages import AwaitOutcome, Dispatch, Land
+from switchboard_tui.protocol.messages import AwaitOutcome, Dispatch, Land, Shutdown
 
 _ROLES = {
     "scripted": "fixer",
@@ -66,7 +66,7 @@ def stage() -> Iterator[tuple[Home, Path]]:
             yield home, project
         finally:
             client.close()
-            stop_broker(Client(home), stop_agents=True)
+            stop_broker(Client(home), Shutdown(stop_agents=True))
 
 
 def _land_when_repaired(client: Client) -> None:

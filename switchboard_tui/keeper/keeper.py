@@ -10,12 +10,14 @@ import socket
 import time
 from contextlib import suppress
 
+from switchboard_tui import __version__
 from switchboard_tui.home import Home
 from switchboard_tui.keeper.channel import Channel, Note, let_run
 from switchboard_tui.keeper.spawn import spawn
 from switchboard_tui.protocol import daemon
 
 _MAX_OPEN_FILES = 4096  # room for hundreds of agents; each spawn may close this many one by one
+_DRAINED_BYTES = 8_000_000
 _FIRST_RETRY, _LAST_RETRY = 0.02, 30.0
 
 
@@ -27,6 +29,7 @@ class Keeper:
         self._broker: Channel | None = None
         self._held: dict[str, Note] = {}  # by supervisor: its environment and, once it runs, its pids and fds
         self._restart_at: float | None = time.monotonic() + 10
+        self._drained_from: dict[str, int] = {}  # each journal's size when the broker left it
         self._retry = _FIRST_RETRY
         self._connected_at = 0.0
         self._dismissed = False
@@ -58,7 +61,7 @@ class Keeper:
         with suppress(OSError):  # a broken link shows itself at the next read
             for held in self._held.values():
                 self._broker.send(held | {"op": "held"}, held["fds"])
-            self._broker.send({"op": "ready", "pid": os.getpid()})
+            self._broker.send({"op": "ready", "pid": os.getpid(), "version": __version__})
 
     def _serve(self) -> None:
         assert self._broker
@@ -92,7 +95,7 @@ class Keeper:
         assert self._broker
         self._selector.unregister(self._broker.socket)
         self._broker.socket.close()
-        self._broker = None
+        self._broker, self._drained_from = None, {}
         for held in self._held.values():
             if held["fds"]:  # an agent freezes when nobody reads its pty
                 self._selector.register(
@@ -112,8 +115,14 @@ class Keeper:
         if not data:
             self._selector.unregister(held["fds"][0])
             return
-        with suppress(OSError), open(held["journal"], "ab") as journal:
+        with suppress(OSError), open(held["journal"], "a+b") as journal:
+            start = self._drained_from.setdefault(held["id"], journal.tell())
             journal.write(data)
+            if journal.tell() - start > _DRAINED_BYTES:  # only its latest output is kept
+                journal.seek(-_DRAINED_BYTES // 4, os.SEEK_END)
+                tail = journal.read()
+                journal.truncate(start)
+                journal.write(tail)
 
     def _restart_broker(self) -> None:
         self._restart_at = None

@@ -23,7 +23,7 @@ exit_file=$1; cd "$2" || exit; shift 2
 exec 8>&2 2>/dev/null
 trap : INT QUIT TERM
 /bin/sh -c 'echo $$ >&9; read -r _ <&9 || kill -9 0; exec 9>&- 2>&8 8>&-; exec "$@"' switchboard "$@"
-echo $? >"$exit_file"
+echo $? 1<>"$exit_file"
 exec 9>&-
 kill -STOP $$
 """

@@ -2,18 +2,21 @@
 
 from __future__ import annotations
 
+import re
 import socket
 from collections import deque
 from collections.abc import Callable
-from contextlib import suppress
+from contextlib import closing, suppress
 from typing import TypeVar
 
+from switchboard_tui import __version__
 from switchboard_tui.core.errors import Disconnected, Refused, TimedOut
 from switchboard_tui.home import Home
 from switchboard_tui.protocol import daemon, wire
 from switchboard_tui.protocol.messages import (
     Change,
     Failure,
+    GetStatus,
     Goodbye,
     Incoming,
     Reply,
@@ -27,11 +30,23 @@ T = TypeVar("T")
 
 def reach_broker(home: Home) -> socket.socket:
     try:
+        if link := daemon.connect(home, "broker"):
+            _retire_if_older(Client(home, link, greets=False))
         return daemon.connect_or_start(home, "broker")
     except OSError as error:
-        raise Refused(
-            f"The broker cannot start: {error}. Set SWITCHBOARD_HOME to a folder of your own."
-        ) from None
+        fix = "Free some disk space, or set SWITCHBOARD_HOME to a folder of your own."
+        raise Refused(f"The broker cannot start: {error}. {fix}") from None
+
+
+def _retire_if_older(client: Client) -> None:
+    """The keeper holds the agents meanwhile, and the next broker is ours."""
+
+    def numbers(version: str) -> list[int]:
+        return [*map(int, re.findall(r"\d+", version))]
+
+    with closing(client), suppress(Refused):  # whatever is wrong with it shows at the first real request
+        if numbers(client.call(GetStatus(), Status, timeout=1).version) < numbers(__version__):
+            stop_broker(client, Shutdown(has_successor=True))
 
 
 def lost_broker(home: Home) -> Disconnected:
@@ -39,7 +54,7 @@ def lost_broker(home: Home) -> Disconnected:
 
 
 class Client:
-    def __init__(self, home: Home, link: socket.socket | None = None) -> None:
+    def __init__(self, home: Home, link: socket.socket | None = None, *, greets: bool = True) -> None:
         self.home = home
         self.socket = link or reach_broker(home)
         self.pushed: deque[Incoming] = deque()
@@ -47,7 +62,7 @@ class Client:
         self._splitter = wire.Splitter()
         self._calls = 0
         with suppress(Disconnected):  # a broker that is just dying shows itself at the first call
-            self._write(wire.hello())
+            self._write(wire.hello() if greets else b"")
 
     def tell(self, request: Request) -> None:
         self._write(wire.encode_request(0, request))
@@ -91,9 +106,9 @@ class Client:
             raise lost_broker(self.home) from None
 
 
-def stop_broker(client: Client, *, stop_agents: bool) -> Status:
+def stop_broker(client: Client, request: Shutdown) -> Status:
     """Returns once the broker is gone."""
-    status = client.call(Shutdown(stop_agents), Status)
+    status = client.call(request, Status)
     with suppress(Disconnected):
         while True:
             client.receive()

@@ -49,7 +49,7 @@ def start(home: Home, daemon: Daemon) -> bool:
     callers can connect at once, however long it takes to load.
     """
     home.create()
-    with (home.state / f"{daemon}.lock").open("a") as lock, socket.socket(socket.AF_UNIX) as listener:
+    with home.lock(daemon).open("a") as lock, socket.socket(socket.AF_UNIX) as listener:
         try:
             fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
         except BlockingIOError:
@@ -86,7 +86,7 @@ def launch(module: str, arguments: list[str], environment: dict[str, str], fds: 
 
 def is_running(home: Home, daemon: Daemon) -> bool:
     try:
-        with (home.state / f"{daemon}.lock").open() as lock:
+        with home.lock(daemon).open() as lock:
             fcntl.flock(lock, fcntl.LOCK_SH | fcntl.LOCK_NB)
     except OSError as error:
         return isinstance(error, BlockingIOError)

@@ -40,6 +40,7 @@ class Shutdown(Message):
     """Status, as the broker leaves."""
 
     stop_agents: bool = False
+    has_successor: bool = False  # so clients are not told to stay away
 
 
 class Diagnose(Message):
@@ -100,6 +101,12 @@ class List(Message):
     words: list[str] = []
     project: str | None = None
     limit: int = 0  # the newest so many; 0 for all
+
+
+class ResumeInterrupted(Message):
+    """list[Supervisor]: those of this project that a restart of the machine cut off."""
+
+    folder: str
 
 
 class Clean(Message):
@@ -297,7 +304,7 @@ Request = (
     | Show | ReadDiff | ReadOutput | Send | Verify | Accept | Close | Stop | Resume | Dismiss | AwaitOutcome
     | Follow | Clean | Cancel | Repair | Review | AddComment | SendComments | Land
     | AskForSplit | Crew | Resend | Move | FollowUp | HandOff | SendSlice | RelayRequest | ManagerRequest
-    | Peers | Allowed | Correct | Answer | View | Copy | TerminalInput
+    | ResumeInterrupted | Peers | Allowed | Correct | Answer | View | Copy | TerminalInput
 )  # fmt: skip
 
 
@@ -402,6 +409,7 @@ class Change(Message):
     supervisors: list[Supervisor] = []
     events: list[Event] = []
     next_sweep_at: float | None = None
+    trouble: str | None = None  # why nothing can be stored; empty when that is over
 
 
 class Frame(Message):

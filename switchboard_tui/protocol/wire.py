@@ -10,12 +10,14 @@ from typing import TypeVar
 from msgspec import msgpack
 
 from switchboard_tui.core.errors import BadInput, Refused, TimedOut
+from switchboard_tui.core.tables import TOO_DEEP
 from switchboard_tui.protocol.messages import VERSION, Failure, Hello, Incoming, Reply, Request
 
 T = TypeVar("T")
 
 HOOK_MARK = b"\0"  # opens a frame from hook.py, which imports no MessagePack
-MAX_FRAME_BYTES = 256 * 1024 * 1024
+MAX_REQUEST_BYTES = 64_000_000
+TOO_NESTED = f"The request {TOO_DEEP}. Flatten it."
 
 _incoming = msgpack.Decoder(Incoming)
 
@@ -27,11 +29,16 @@ def framed(payload: bytes) -> bytes:
 def encode_request(call: int, request: Request) -> bytes:
     """`call` numbers the reply. Zero asks for none."""
     try:
-        return framed(msgpack.encode((call, request)))
+        payload = msgpack.encode((call, request))
+    except RecursionError:
+        raise BadInput(TOO_NESTED) from None
     except UnicodeEncodeError:
         raise BadInput("The text or the folder's name is not UTF-8. Set your terminal to UTF-8.") from None
     except OverflowError:
         raise BadInput("A number is too large. Give a smaller one.") from None
+    if len(payload) > MAX_REQUEST_BYTES:
+        raise BadInput(f"The request is larger than {MAX_REQUEST_BYTES:,} bytes. Put long material in a file.")
+    return framed(payload)
 
 
 def hello() -> bytes:
@@ -56,15 +63,16 @@ def unwrap(answer: Reply | Failure, reply_type: type[T]) -> T:
 class Splitter:
     """Cuts a stream into frames."""
 
-    def __init__(self) -> None:
+    def __init__(self, most_bytes: int = 1 << 32) -> None:
+        self._most_bytes = most_bytes
         self._buffer = bytearray()
 
     def feed(self, data: bytes) -> Iterator[bytes]:
         self._buffer += data
         while len(self._buffer) >= 4:
             end = 4 + int.from_bytes(self._buffer[:4], "big")
-            if end > MAX_FRAME_BYTES:
-                raise ConnectionError(f"a message is larger than {MAX_FRAME_BYTES:,} bytes")
+            if end - 4 > self._most_bytes:
+                raise ConnectionError(f"a message is larger than {self._most_bytes:,} bytes")
             if len(self._buffer) < end:
                 return
             frame = bytes(self._buffer[4:end])

@@ -17,6 +17,7 @@ from switchboard_tui.core.errors import BadInput, Refused
 from switchboard_tui.core.packet import Packet
 from switchboard_tui.core.packet_text import handoff_file
 from switchboard_tui.core.secrets import redact, redact_all, secret_values
+from switchboard_tui.core.tables import TOO_DEEP, is_too_deep
 from switchboard_tui.core.text import one_line
 from switchboard_tui.home import Home
 
@@ -145,11 +146,15 @@ def load(file: Path) -> Packet:
 def read_json(file: Path, most_bytes: int) -> Any:
     try:
         if file.stat().st_size <= most_bytes:
-            return json.decode(file.read_bytes().decode("utf-8-sig"))
+            if is_too_deep(data := json.decode(file.read_bytes().decode("utf-8-sig"))):
+                raise RecursionError
+            return data
         cause = f"is larger than {most_bytes:,} bytes"
     except OSError as error:
         cause = f"cannot be read: {error.strerror}"
-    except (ValueError, RecursionError) as error:
+    except RecursionError:
+        cause = TOO_DEEP
+    except ValueError as error:
         cause = f"is not JSON in UTF-8: {error}"
     raise BadInput(f"{file} {cause}. Pack or copy it again.")
 

@@ -22,7 +22,7 @@ from textual.widget import Widget
 from switchboard_tui.core.errors import Refused
 from switchboard_tui.core.settings import Settings
 from switchboard_tui.core.supervisor import Supervisor
-from switchboard_tui.core.text import plain
+from switchboard_tui.core.text import one_line, plain
 from switchboard_tui.home import Home
 from switchboard_tui.protocol import messages as m
 from switchboard_tui.room.board import Board
@@ -51,6 +51,11 @@ _WIDE = 110  # columns from which the detail pane fits beside the list
 class Question(NamedTuple):
     text: str
     if_yes: m.Request | Callable[[], Awaitable[None]]
+
+
+def escape(text: str) -> str:
+    """The palette reads markup."""
+    return one_line(text, 300).replace("[", "\\[")
 
 
 class Room(App[str | None], inherit_bindings=False):
@@ -301,7 +306,7 @@ class Room(App[str | None], inherit_bindings=False):
             if action.scope == "room":
                 about = action.why_not(self.board.selected) or action.help
                 title = f"{action.label} ({self.keymap.shown(action.name)})"
-                yield SystemCommand(title.replace("[", "\\["), about, partial(self.perform, action.name))
+                yield SystemCommand(escape(title), escape(about), partial(self.perform, action.name))
 
     # For the panes
 

@@ -54,6 +54,8 @@ class Board:
         if isinstance(news, Snapshot):
             self.link, self.trouble, self.supervisors = "connected", "", {}
             self.project, self.branch, self.in_git = news.project, news.branch, news.in_git
+        elif news.trouble is not None:
+            self.trouble = news.trouble
         self.next_sweep_at = news.next_sweep_at or self.next_sweep_at
         self.events.extend(news.events)
         for record in news.supervisors:

@@ -117,6 +117,12 @@ class Commands(RelayCommands):
     def resume(self) -> None:
         self._room.request(m.Resume(self._selected.id))
 
+    def resume_all(self) -> None:
+        async def resume() -> None:
+            await self._room.link.call(m.ResumeInterrupted(self._room.folder), list[Supervisor])
+
+        self._room.request(resume)
+
     def down(self) -> None:
         self._room.board.step(1)
 

@@ -144,6 +144,7 @@ ACTIONS = (
     Action(
         "resume", "room", "r", "Resume", "Resume its conversation, or start it if queued", needs.resumable, True
     ),
+    Action("resume_all", "room", "ctrl+r", "Resume all", "Resume all that a restart of the machine cut off"),
     Action(
         "resend", "room", "o", "Resend", "Send a failed order to another agent or member", why_not_resend, True
     ),

@@ -85,6 +85,10 @@ class Link:
         if isinstance(push, Goodbye):
             self._board.link = "stopped"
         elif isinstance(push, Failure):
-            self._board.trouble = " ".join(map(str, push.problems))
+            self._on_refusal(push)
         else:
             self._on_push(push)
+
+    def _on_refusal(self, push: Failure) -> None:
+        if self._board.link != "connected":
+            self._board.trouble = " ".join(map(str, push.problems))

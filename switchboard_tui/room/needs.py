@@ -16,6 +16,8 @@ def live(record: Supervisor) -> str | None:
 
 
 def resumable(record: Supervisor) -> str | None:
+    if record.managed and record.managed.approval and record.state == State.QUEUED:
+        return f"{record.id} waits for your approval."
     has_failed_message = any(message.status == "failed" for message in record.messages)
     lacks_quota = record.attention and record.attention.kind == "quota" and not record.order.is_plain_window
     if record.is_final or record.state in (State.QUEUED, State.CLOSING) or has_failed_message or lacks_quota:

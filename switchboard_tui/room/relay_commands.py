@@ -49,6 +49,7 @@ class RelayCommands(OrderCommands):
                 )
             ):
                 raise Refused("No agent has stored a conversation for this project. See `switchboard envs`.")
+            room.clear_notifications()
             lines = [
                 f"{one.peer} · {dated(one.updated_at, time.time(), room.zone)} · {one.title}" for one in found
             ]

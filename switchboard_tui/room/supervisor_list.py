@@ -133,6 +133,10 @@ class SupervisorList(Lines, can_focus=True):
                 (f"Disconnected, and trying again. {key('quit')} quits.", "bad"),
                 (one_line(board.trouble, 600), "bad"),
             ]
+        elif board.trouble:
+            lines = [(one_line(board.trouble, 600), "bad"), ("The agents go on, and this list waits.", "bad")]
+        elif cut_off := sum(record.is_interrupted for record in board.supervisors.values()):
+            lines = [(f"A restart interrupted {cut_off}. {key('resume_all')} resumes them.", "urgent")]
         elif board.rows:
             lines = []
         elif board.in_inbox and not board.filter:

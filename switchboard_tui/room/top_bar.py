@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import time
 from collections import Counter
 
 from textual.strip import Strip
@@ -10,6 +11,7 @@ from switchboard_tui.core.clock import span, zoned
 from switchboard_tui.core.lifecycle import State
 from switchboard_tui.core.status import status_of
 from switchboard_tui.core.text import one_line
+from switchboard_tui.protocol.messages import GetStatus
 from switchboard_tui.room.lines import Lines, Span, width_of
 
 _LINK_WORDS = {
@@ -20,10 +22,15 @@ _LINK_WORDS = {
 
 
 class TopBar(Lines):
+    _skew = 0.0
+
     def on_mount(self) -> None:
         self._next_second()
 
     def _next_second(self) -> None:
+        skew, self._skew = self._skew, time.time() - time.monotonic()
+        if skew and abs(self._skew - skew) > 1:  # the machine has slept, or its clock was set
+            self.room.link.tell(GetStatus())
         self.refresh()
         self.set_timer(1.001 - self.room.clock() % 1, self._next_second)
 

@@ -42,4 +42,11 @@ MIGRATIONS = (
     );
     CREATE INDEX supervisors_by_alias ON supervisors (json_extract(record, '$.managed.alias'));
     """,
+    """
+    CREATE TABLE words (
+        id   TEXT PRIMARY KEY,
+        text TEXT NOT NULL
+    );
+    INSERT INTO words SELECT id, words_of(record) FROM supervisors;
+    """,
 )

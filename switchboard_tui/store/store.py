@@ -4,24 +4,28 @@ from __future__ import annotations
 
 import asyncio
 import sqlite3
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
 import aiosqlite
-from msgspec import json
+from msgspec import DecodeError, json
 
 from switchboard_tui.core.errors import Refused
 from switchboard_tui.core.events import Event
+from switchboard_tui.core.search import searched_text
 from switchboard_tui.core.supervisor import Supervisor
 from switchboard_tui.store.schema import MIGRATIONS
 
 _EVENT_COLUMNS = "seq, at, supervisor, executor_type, kind, summary, data"
+_LOCK_PATIENCE = 1  # seconds
 _supervisor = json.Decoder(Supervisor)
 
 
 class Store:
-    def __init__(self, database: aiosqlite.Connection) -> None:
+    def __init__(self, path: Path, database: aiosqlite.Connection) -> None:
+        self._path = path
         self._database = database
         self._writing = asyncio.Lock()
 
@@ -30,15 +34,12 @@ class Store:
         store = None
         try:
             path.touch(0o600)
-            store = cls(await aiosqlite.connect(path))
+            store = cls(path, await aiosqlite.connect(path, timeout=_LOCK_PATIENCE))
             await store._migrate(path)
         except (sqlite3.Error, OSError, Refused) as error:
             if store:
                 await store.close()
-            if isinstance(error, Refused):
-                raise
-            fix = "Free the file, or move it aside to start anew; saved work is in git either way."
-            raise Refused(f"The store {path} cannot be opened: {error}. {fix}") from None
+            raise error if isinstance(error, Refused) else _trouble(path, "opened", error) from None
         return store
 
     async def _migrate(self, path: Path) -> None:
@@ -46,13 +47,14 @@ class Store:
         if version > len(MIGRATIONS):
             raise Refused(f"The store {path} was written by a newer Switchboard. Install that version again.")
         await self._database.executescript("PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL;")
+        await self._database.create_function("words_of", 1, _words_of)
         for number, step in enumerate(MIGRATIONS[version:], version + 1):
             await self._database.executescript(f"BEGIN; {step} PRAGMA user_version = {number}; COMMIT;")
 
     async def close(self) -> None:
         await self._database.close()
 
-    async def commit(self, records: Iterable[Supervisor], events: Sequence[tuple[str, Event]]) -> None:
+    async def commit(self, records: Sequence[Supervisor], events: Sequence[tuple[str, Event]]) -> None:
         """One transaction. Each event comes with its project."""
         rows = [
             (record.id, record.project, record.dismissed, json.encode(record).decode()) for record in records
@@ -74,6 +76,7 @@ class Store:
             {
                 "INSERT INTO supervisors VALUES (?, ?, ?, ?) "
                 "ON CONFLICT (id) DO UPDATE SET dismissed = excluded.dismissed, record = excluded.record": rows,
+                "REPLACE INTO words VALUES (?, ?)": [(record.id, searched_text(record)) for record in records],
                 f"INSERT INTO events (project, {_EVENT_COLUMNS}) VALUES (?, ?, ?, ?, ?, ?, ?, ?)": event_rows,
             }
         )
@@ -86,9 +89,18 @@ class Store:
             await self._value("SELECT coalesce(max(cast(substr(id, 2) AS INTEGER)), 0) FROM supervisors")
         )
 
-    async def supervisors(self, *, everything: bool, project: str | None = None) -> list[Supervisor]:
+    async def listed(self) -> list[Supervisor]:
+        return await self._supervisors("NOT dismissed")
+
+    async def search(self, project: str | None, words: Sequence[str], limit: int) -> list[Supervisor]:
+        """The newest `limit` that have every word, or all with 0."""
+        conditions = ["1"]
+        conditions += ["project = ?1"] * (project is not None)
+        lacks_a_word = "EXISTS (SELECT 1 FROM json_each(?2) WHERE NOT instr(words.text, value))"
+        conditions += [f"id IN (SELECT words.id FROM words WHERE NOT {lacks_a_word})"] * bool(words)
+        newest = f"SELECT rowid FROM supervisors WHERE {' AND '.join(conditions)} ORDER BY rowid DESC LIMIT ?3"
         return await self._supervisors(
-            f"{'' if everything else 'NOT dismissed AND'} project = coalesce(?, project)", project
+            f"rowid IN ({newest})", project, json.encode(words).decode(), limit or -1
         )
 
     async def chain(self, project: str, name: str) -> list[Supervisor]:
@@ -114,8 +126,7 @@ class Store:
         )
 
     async def supervisor(self, supervisor_id: str) -> Supervisor | None:
-        record = await self._value("SELECT record FROM supervisors WHERE id = ?", supervisor_id)
-        return _supervisor.decode(record) if record else None
+        return next(iter(await self._supervisors("id = ?", supervisor_id)), None)
 
     async def events(
         self, after: int, until: int, supervisors: list[str], kinds: list[str], limit: int
@@ -148,7 +159,7 @@ class Store:
     async def grants(self, project: str) -> list[str]:
         """What the person has allowed for always in this project."""
         query = "SELECT command FROM grants WHERE project = ? ORDER BY command"
-        return [row[0] for row in await self._database.execute_fetchall(query, (project,))]
+        return [row[0] for row in await self._rows(query, [project])]
 
     async def change_grants(self, project: str, *, add: Iterable[str] = (), remove: Iterable[str] = ()) -> None:
         await self._transaction(
@@ -169,20 +180,49 @@ class Store:
                 await self._database.commit()
             except sqlite3.Error as error:
                 await self._database.rollback()
-                raise Refused(
-                    f"The store cannot be written: {error}. Free disk space, or close what locks it."
-                ) from None
+                raise _trouble(self._path, "written", error) from None
 
     async def _supervisors(self, condition: str, *values: Any) -> list[Supervisor]:
         query = f"SELECT record FROM supervisors WHERE {condition} ORDER BY rowid"
-        rows = await self._database.execute_fetchall(query, values)
-        return await asyncio.to_thread(lambda: [_supervisor.decode(row[0]) for row in rows])
+        rows = await self._rows(query, values)
+        with self._reading():
+            return await asyncio.to_thread(lambda: [_supervisor.decode(row[0]) for row in rows])
 
     async def _events(self, condition: str, *values: Any) -> list[Event]:
-        rows = await self._database.execute_fetchall(
-            f"SELECT {_EVENT_COLUMNS} FROM events WHERE {condition}", values
-        )
-        return [Event(*row[:6], json.decode(row[6])) for row in rows]  # type: ignore[call-arg]
+        rows = await self._rows(f"SELECT {_EVENT_COLUMNS} FROM events WHERE {condition}", values)
+        with self._reading():
+            return [Event(*row[:6], json.decode(row[6])) for row in rows]  # type: ignore[call-arg]
 
     async def _value(self, query: str, *values: Any) -> Any:
-        return next((row[0] for row in await self._database.execute_fetchall(query, values)), None)
+        return next((row[0] for row in await self._rows(query, values)), None)
+
+    async def _rows(self, query: str, values: Sequence[Any]) -> Iterable[sqlite3.Row]:
+        with self._reading():
+            return await self._database.execute_fetchall(query, values)
+
+    @contextmanager
+    def _reading(self) -> Iterator[None]:
+        try:
+            yield
+        except (sqlite3.Error, DecodeError) as error:
+            raise _trouble(self._path, "read", error) from None
+
+
+def _words_of(record: str) -> str:
+    return searched_text(_supervisor.decode(record))
+
+
+def _trouble(path: Path, verb: str, error: Exception) -> Refused:
+    name = getattr(error, "sqlite_errorname", "")
+    if name.startswith(("SQLITE_BUSY", "SQLITE_LOCKED")):
+        fix = "Another program holds it: close that one."
+    elif isinstance(error, OSError) or name.startswith(
+        ("SQLITE_FULL", "SQLITE_IOERR", "SQLITE_CANTOPEN", "SQLITE_READONLY")
+    ):
+        fix = "Free some disk space, and see that you may write there."
+    else:
+        fix = (
+            "It is damaged, and is left as it is. Run `switchboard broker stop`, then put a backup in its place, "
+            "or move it aside to start anew. Branches, workspaces and reports stay either way."
+        )
+    return Refused(f"The store {path} cannot be {verb}: {error}. {fix}")

@@ -23,6 +23,7 @@ _UNFINISHED_SEQUENCE_BYTES = 1 << 16
 
 # cffi cannot pass a union by value, so this is a struct of the same layout.
 ffi.cdef("typedef struct { int tag; size_t row; uint64_t padding; } SwitchboardViewport;")
+_compressed = ffi.new("GhosttyTerminalCompressionResult*")
 
 
 class DamagedSnapshot(Exception):
@@ -109,7 +110,13 @@ class Emulator:
 
     def contents(self) -> str:
         """The scrollback and the screen, with wrapped lines joined."""
-        return str(self._terminal.contents())
+        text = str(self._terminal.contents())
+        self.compact()
+        return text
+
+    def compact(self) -> None:
+        """Packs the scrollback into about a tenth of its memory, until it is read. It takes under a millisecond."""
+        lib.ghostty_terminal_compress(self._handle, lib.GHOSTTY_TERMINAL_COMPRESSION_MODE_FULL, _compressed)
 
     def rows(self, top: int | None = None) -> list[Row]:
         """A screenful from row `top` of the scrollback, or else the live screen."""
@@ -131,9 +138,11 @@ class Emulator:
         options = init_sized("GhosttyTerminalSelectionFormatOptions")
         options.emit = lib.GHOSTTY_FORMATTER_FORMAT_VT if styled else lib.GHOSTTY_FORMATTER_FORMAT_PLAIN
         options.unwrap, options.trim, options.selection = True, True, selection
-        return filled(
+        text = filled(
             lambda *buffer: lib.ghostty_terminal_selection_format_buf(self._handle, options[0], *buffer)
         )
+        self.compact()
+        return text
 
     def snapshot(self) -> bytes:
         """The exact state, in a form that only this version of the library is sure to read."""

@@ -12,7 +12,7 @@ from msgspec.structs import replace
 from switchboard_tui.store.store import Store
 
 from benchmarks.figures import AtMost, Figure, Times
-from benchmarks.launch import YARDSTICK, launch, minimal
+from benchmarks.launch import figures, launch, minimal
 from benchmarks.sampling import SIZE, interleave, pause, run_time, shown_at
 from support.console import ESCAPE
 from support.world import PROGRAM
@@ -68,6 +68,7 @@ def measure(world):
 
     def moving(keys, rows):
         def press():
+            pause(room, 0.2)
             before = room.text.splitlines()[rows]
             return key_time(room, next(keys), lambda text: text.splitlines()[rows] != before)
 
@@ -85,17 +86,9 @@ def measure(world):
     yield from commands(world, size, "list", "show s5000", "events s5000", "report s5000", target=AtMost(100))
     yield from commands(world, size, "list --all ticket-5000x", "list --all")
 
-    (first, full), (bare,) = (
-        map(median, zip(*side, strict=True))
-        for side in interleave(
-            11,
-            lambda: launch(world, [PROGRAM], ["Supervisors"], ["✓ PASS", "Acceptance"]),
-            lambda: minimal(world),
-        )
-    )
-    stored = f"{_ARCHIVED * _EVENTS_EACH:,} events"
-    yield Figure(f"First frame, {stored}", first, YARDSTICK, bare, Times(1.3))
-    yield Figure(f"Every pane filled, {stored}", full, YARDSTICK, bare, Times(1.3))
+    stages, stored = (["Supervisors"], ["✓ PASS"], ["Acceptance"]), f"{_ARCHIVED * _EVENTS_EACH:,} events"
+    launches = interleave(11, lambda: launch(world, [PROGRAM], *stages), lambda: minimal(world))
+    yield from figures(*launches, f", {stored}", Times(1.3))
 
     room, numbers = world.room(size=SIZE), iter(range(1234, _ARCHIVED, 1000))
     yield Figure(f"Search in the room, {size}", median(*interleave(5, search)))

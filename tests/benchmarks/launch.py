@@ -41,11 +41,11 @@ def minimal(world):
 
 def measure(world):
     def warm():
-        return launch(world, [PROGRAM], ["Supervisors"], ["● working", "its own screen", "Acceptance"])
+        return launch(world, [PROGRAM], ["Supervisors"], ["● working", "its own screen"], ["Acceptance"])
 
     def cold():
         try:
-            return launch(unused, [PROGRAM], ["Supervisors"], ["Next watchdog check", "Acceptance"])
+            return launch(unused, [PROGRAM], ["Supervisors"], ["Next watchdog check"], ["Acceptance"])
         finally:
             print(unused.tear_down(), end="", file=sys.stderr)
 
@@ -53,10 +53,14 @@ def measure(world):
     world.wait(world.dispatch(), "turn_started")
     (world.root / "cold").mkdir()
     unused = World(world.root / "cold")
-    (warm_first, warm_full), (cold_first, cold_full), (bare,) = (
-        map(median, zip(*side, strict=True)) for side in interleave(11, warm, cold, lambda: minimal(world))
-    )
-    yield Figure("First frame", warm_first, YARDSTICK, bare, Times(1.3))
-    yield Figure("Every pane filled", warm_full, YARDSTICK, bare, Times(1.3))
-    yield Figure("First frame, cold broker", cold_first, YARDSTICK, bare)
-    yield Figure("Every pane filled, cold broker", cold_full, YARDSTICK, bare)
+    *sides, bare = interleave(11, warm, cold, lambda: minimal(world))
+    yield from figures(sides[0], bare, "", Times(1.3))
+    yield from figures(sides[1], bare, ", cold broker", None)
+
+
+def figures(ours, bare, condition, target):
+    first, usable, full = map(median, zip(*ours, strict=True))
+    bare = median(sample[0] for sample in bare)
+    yield Figure(f"Launch to the first frame{condition}", first, YARDSTICK, bare)
+    yield Figure(f"Launch to a usable room{condition}", usable, YARDSTICK, bare, target)
+    yield Figure(f"Launch to the order form{condition}", full, YARDSTICK, bare)

@@ -161,7 +161,7 @@ class World:
 
     def _warm_up(self):
         """Takes the first broker from the nursery."""
-        if self.starts_warm and not _INSTALLED and not (self.home.state / "broker.lock").exists():
+        if self.starts_warm and not _INSTALLED and not self.home.lock("broker").exists():
             daemon.start(self.home, "broker")
 
     def console_of(self, program, *arguments, size=(160, 50), cwd=None, env=None):
@@ -287,7 +287,7 @@ class World:
             console.close()
         self.disconnect()
         if daemon.is_running(self.home, "broker") or daemon.is_running(self.home, "keeper"):
-            status = stop_broker(Client(self.home), stop_agents=True)
+            status = stop_broker(Client(self.home), m.Shutdown(stop_agents=True))
             await_exit(status.pid, status.keeper_pid)
         return self.home.log.read_text() if self.home.log.exists() else ""
 
