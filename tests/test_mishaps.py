@@ -47,7 +47,7 @@ def test_after_a_reboot_one_key_resumes_each_conversation_where_it_was(world):
     world.wait(follower, "turn_completed")
     heard = world.heard()[before:]
     assert {at_work.conversation.id, at_rest.conversation.id} < set(heard)
-    assert sum("A restart interrupted you" in text for text in heard) == 1
+    assert sum(text.startswith("A restart interrupted you") for text in heard) == 1
     assert "Nothing in this project was interrupted" in world.run("resume", "interrupted").stderr
 
 

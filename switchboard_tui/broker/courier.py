@@ -18,7 +18,7 @@ from switchboard_tui.core.prompt import first_slice_prompt, follow_up_prompt
 from switchboard_tui.core.supervisor import Message
 from switchboard_tui.core.text import one_line
 from switchboard_tui.core.typed_line import TypedLine
-from switchboard_tui.terminal.emulator import BRACKETED_PASTE
+from switchboard_tui.terminal.modes import BRACKETED_PASTE
 
 if TYPE_CHECKING:
     from switchboard_tui.broker.job import Job

@@ -21,7 +21,6 @@ from switchboard_tui.broker.desk import Desk
 from switchboard_tui.broker.drift import Drift
 from switchboard_tui.broker.guard import Guard
 from switchboard_tui.broker.pty import Pty
-from switchboard_tui.broker.screen import Screen
 from switchboard_tui.broker.sentry import Sentry
 from switchboard_tui.broker.tracker import Tracker
 from switchboard_tui.broker.watchdog import Watchdog
@@ -37,6 +36,7 @@ from switchboard_tui.workspace.python_paths import python_path
 
 if TYPE_CHECKING:
     from switchboard_tui.broker.broker import Broker
+    from switchboard_tui.broker.screen import Screen
 
 T = TypeVar("T")
 _REPORT_LAG = 0.25  # seconds by which we may learn late that a turn has begun
@@ -222,6 +222,8 @@ class Job:
     @property
     def screen(self) -> Screen:
         if self._screen is None:
+            from switchboard_tui.broker.screen import Screen  # whose emulator is a third of the broker's start
+
             self._screen = Screen(self.folder / "screen", self.broker.pane_size, self.write)
             self._screen.set_background(dark=self.broker.dark)
         return self._screen

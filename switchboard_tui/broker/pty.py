@@ -79,24 +79,32 @@ class Pty:
     def _readable(self) -> None:
         if self._read() >= _FLOOD_BYTES and self._may_have_output:
             self._loop.remove_reader(self._fd)
-            in_turn(self._listen)
+            in_turn(self._read_on)
+
+    def _read_on(self) -> None:
+        if self._may_have_output and self._read() >= _FLOOD_BYTES:
+            in_turn(self._read_on)
+        else:
+            self._listen()
 
     def _read(self) -> int:
-        data = b""
-        try:
-            while piece := os.read(self._fd, _READ_BYTES):
-                data += piece
-                if len(piece) < 512 or len(data) >= _READ_BYTES:
-                    break
-            else:
+        """A pty gives 4 KB at a time. Each piece is emulated at once, while the system fetches the next."""
+        taken = 0
+        while taken < _READ_BYTES:
+            try:
+                piece = os.read(self._fd, _READ_BYTES)
+            except BlockingIOError:
+                break
+            except OSError:  # Linux's way to say that the other end is closed
+                piece = b""
+            if not piece:
                 self._stop_listening()
-        except BlockingIOError:
-            pass
-        except OSError:  # Linux's way to say that the other end is closed
-            self._stop_listening()
-        if data:
-            self._on_output(data)
-        return len(data)
+                break
+            self._on_output(piece)
+            taken += len(piece)
+            if len(piece) < 512:
+                break
+        return taken
 
     def _drain(self) -> None:
         for _ in range(64):  # bounded, because a child that it left behind may write for ever

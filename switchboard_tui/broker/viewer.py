@@ -20,7 +20,7 @@ from switchboard_tui.protocol.messages import (
     TerminalInput,
     View,
 )
-from switchboard_tui.terminal.emulator import ALTERNATE_SCROLL, FOCUS_EVENTS, SYNCHRONIZED_OUTPUT
+from switchboard_tui.terminal.modes import ALTERNATE_SCROLL, FOCUS_EVENTS, SYNCHRONIZED_OUTPUT
 from switchboard_tui.terminal.replay import repaint
 
 _FRAME_INTERVAL = 1 / 30

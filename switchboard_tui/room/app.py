@@ -45,6 +45,7 @@ if TYPE_CHECKING:
     from switchboard_tui.room.form import Form
 
 _TYPING_PAUSE, _ARCHIVE_ROWS = 0.1, 200
+_FORM_DELAY = 0.03  # seconds for the list and the terminal to be drawn first
 _WIDE = 110  # columns from which the detail pane fits beside the list
 
 
@@ -103,7 +104,7 @@ class Room(App[str | None], inherit_bindings=False):
 
     def on_ready(self) -> None:
         self.redraw()
-        self.run_worker(self.form())
+        self.set_timer(_FORM_DELAY, lambda: self.run_worker(self.form()))
 
     @property
     def is_narrow(self) -> bool:

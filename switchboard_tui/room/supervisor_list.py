@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from rich.cells import cell_len, chop_cells, set_cell_size
 from textual import events
-from textual.geometry import Region
+from textual.geometry import Region, Size
 from textual.strip import Strip
 
 from switchboard_tui.core.clock import time_of_day
@@ -23,14 +23,12 @@ class SupervisorList(Lines, can_focus=True):
     def __init__(self) -> None:
         super().__init__()
         self._lines: list[_Line] = []
+        self._composed_for = Size()
         self._first = 0
         self._lines_each = self._member_width = 1
 
     def on_mount(self) -> None:
         self.border_title = "Supervisors"
-
-    def on_resize(self) -> None:
-        self.redraw()
 
     def on_mouse_down(self, event: events.MouseDown) -> None:
         rows = self.room.board.rows
@@ -57,11 +55,13 @@ class SupervisorList(Lines, can_focus=True):
                 self.refresh(Region(0, y, self.size.width, 1))
 
     def render_line(self, y: int) -> Strip:
+        if self._composed_for != self.size:  # Textual tells of a new size only after it has drawn a frame
+            self._lines = self._compose_lines()
         left, right, is_selected = self._lines[y] if y < len(self._lines) else ([], [], False)
         return self.strip(left, right, self.room.palette.selected if is_selected else None)
 
     def _compose_lines(self) -> list[_Line]:
-        board, height = self.room.board, self.size.height
+        board, height, self._composed_for = self.room.board, self.size.height, self.size
         notice = self._notice()
         room_left = max(1, height - len(notice))
         self._lines_each = 2 if len(board.rows) * 2 <= room_left else 1

@@ -58,10 +58,10 @@ class TerminalPane(Lines, can_focus=True):
         self._rows.update(frame.rows)
         self._place_cursor()
         if old is None or old.height != frame.height or (self._selection and old.top != frame.top):
-            self.refresh()
+            self._stale |= {*range(self.size.height)}
         else:
             self._stale |= {*frame.rows, old.cursor[1], frame.cursor[1]}
-            self.call_next(self._paint)  # once for all the frames that a slow terminal has let pile up
+        self.call_next(self._paint)  # once for all the frames that a slow terminal has let pile up
 
     def _paint(self) -> None:
         stale, self._stale = self._stale, set()

@@ -13,11 +13,11 @@ from pyghostty.core import init_sized
 
 from switchboard_tui.core.picture import Row
 from switchboard_tui.terminal.encoding import CELL_HEIGHT, CELL_WIDTH, InputEncoder
+from switchboard_tui.terminal.modes import BRACKETED_PASTE
 from switchboard_tui.terminal.native import filled
 from switchboard_tui.terminal.rows import RowReader
 
 SCROLLBACK_LINES = 5000
-BRACKETED_PASTE, FOCUS_EVENTS, ALTERNATE_SCROLL, SYNCHRONIZED_OUTPUT = 2004, 1004, 1007, 2026
 _GRAPHEME_WIDTHS = 2027  # without it, emoji are not as wide here as in the pane
 _UNFINISHED_SEQUENCE_BYTES = 1 << 16
 

@@ -2,8 +2,12 @@
 
 from __future__ import annotations
 
+from typing import TYPE_CHECKING
+
 from switchboard_tui.core.picture import Attribute, Colour, unpack_look
-from switchboard_tui.terminal.emulator import Emulator
+
+if TYPE_CHECKING:
+    from switchboard_tui.terminal.emulator import Emulator
 
 _INPUT_MODES = (1, 66, 1000, 1002, 1003, 1004, 1006, 2004)
 _SGR = dict(zip(Attribute, "12345789", strict=True))

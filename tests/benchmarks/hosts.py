@@ -4,13 +4,14 @@ import shutil
 import subprocess
 import sys
 import tempfile
+import time
 from contextlib import closing, contextmanager
 from pathlib import Path
 
 import psutil
 
 from benchmarks.sampling import SIZE, pause
-from support.console import ENTER, Console, ctrl
+from support.console import ENTER, PATIENCE, Console, ctrl
 
 PEER = "ccmanager"
 _BUILDS = [*Path(__file__).parents[2].glob(".peers/node_modules/*/ccmanager-*/bin/ccmanager")]
@@ -64,14 +65,14 @@ def in_peer(world, name, worktrees=1):
             "worktree", "add", "-qb", f"part{number:02}", project.with_name(f"part{number:02}"), cwd=project
         )
     console = Console(peer_command(world), project, world.environment, SIZE)
-    for number in range(worktrees):
-        console.send(ctrl("e") * bool(number))  # back to its list
-        console.expect("Search")
-        pause(console, 0.5)
-        for _ in range(number):
-            console.send("\x1b[B")
-            pause(console, 0.05)
-        console.send(ENTER)
-        console.expect(lambda number=number: len(psutil.Process(console.child.pid).children()) > number)
-        pause(console, 0.2)
+    deadline = time.monotonic() + 3 * PATIENCE
+    while (running := len(psutil.Process(console.child.pid).children())) < worktrees or "Search" in console.text:
+        assert time.monotonic() < deadline, console.text
+        if "Search" in console.text:  # its list, which drops a key now and then
+            for key in [*["\x1b[B"] * min(running, worktrees - 1), ENTER]:
+                pause(console, 0.1)
+                console.send(key)
+        elif running:
+            console.send(ctrl("e"))
+        pause(console, 1)
     return closing(console)

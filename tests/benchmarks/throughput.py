@@ -1,6 +1,8 @@
 """How long the agent in view takes to get a great deal of output onto the screen."""
 
+import os
 import time
+from contextlib import closing
 from statistics import median
 
 from benchmarks.figures import Figure, Times
@@ -37,5 +39,18 @@ def pourer(console):
 def measure(world):
     world.agent(POURER.replace("MEGABYTES", str(_MEGABYTES)), name="pourer", arguments=(), interactive=True)
     with in_tmux(world, "pourer") as console:
-        room, tmux = interleave(5, pourer(in_room(world, "pourer")), pourer(console), warm_up=0)
-    yield Figure(f"{_MEGABYTES} MB of output in view", median(room), "tmux", median(tmux), Times(1))
+        sides = (pourer(in_room(world, "pourer")), pourer(console), lambda: bare_pty(world))
+        room, tmux, bare = map(median, interleave(7, *sides, warm_up=0))
+    yield Figure(f"{_MEGABYTES} MB of output in view", room, "tmux", tmux, Times(1))
+    yield Figure(f"{_MEGABYTES} MB of output in view", room, "a bare pty", bare)
+
+
+def bare_pty(world):
+    """The same output, read and thrown away."""
+    with closing(world.console_of("python3", "-S", "-B", str(world.root / "pourer.py"))) as console:
+        console.expect("poured up to a")
+        began, tail = time.perf_counter(), b""
+        console.send("b")
+        while b"up to b" not in tail:
+            tail = tail[-20:] + os.read(console.child.child_fd, 1 << 16)[-40:]
+        return time.perf_counter() - began

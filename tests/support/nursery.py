@@ -34,9 +34,8 @@ def launch(module, arguments, environment, fds, log):
 
 
 def _serve(link):
-    import switchboard_tui.broker.relaying
-    import switchboard_tui.broker.server
-    import switchboard_tui.terminal.emulator  # noqa: F401
+    import switchboard_tui.broker.screen
+    import switchboard_tui.broker.server  # noqa: F401
 
     while (received := socket.recv_fds(link, 1 << 16, 3))[0]:
         (module, arguments, environment), (log, *fds) = json.loads(received[0]), received[1]
