@@ -216,5 +216,5 @@ def main() -> NoReturn:
     except KeyboardInterrupt:
         code = 130
     except BrokenPipeError:  # as under `| head`
-        os._exit(0)
-    sys.exit(code)
+        code = 0
+    os._exit(code)  # unloading the modules would add a tenth to a command's time
