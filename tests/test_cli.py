@@ -100,7 +100,7 @@ def test_bad_input_names_the_field_and_the_fix_and_makes_nothing(world, argument
     done = world.run(*arguments)
     assert (done.returncode, done.stdout) == (2, "")
     assert message in done.stderr
-    assert world.json("list", "--all") == [] and not world.home.workspaces.exists()
+    assert world.json("list", "--all") == [] and not any(world.home.workspaces.iterdir())
 
 
 def test_a_broken_config_refuses_a_dispatch_but_not_a_stop(world):

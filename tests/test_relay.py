@@ -245,7 +245,7 @@ def test_what_is_run_never_has_a_mark_in_place_of_its_secret(world):
     world.agent(f'hear(sys.argv[1]); write("a", "{KEY}")')
     check = ["--verify-cmd", f"grep -q {KEY} a"]
     assert world.run("delegate", "--task", "Write a", "--to", "nobody").returncode == 2
-    assert not world.home.packets.exists()
+    assert not any(world.home.packets.iterdir())
     assert world.run("delegate", "--task", f"Write {KEY} into a", *check).returncode == 0
     assert f"Write {KEY} into a" in world.heard()[0]
     world.json("land", "s1")

@@ -13,7 +13,7 @@ from switchboard_tui.workspace.snapshot import differences, settle_index, snapsh
 
 def assert_nothing_was_made(world, project=None):
     assert world.json("list", "--all") == []
-    assert not world.home.workspaces.exists()
+    assert not any(world.home.workspaces.iterdir())
     assert "switchboard" not in world.git("branch", cwd=project, check=False)
 
 
