@@ -14,10 +14,12 @@ class Home:
         self.config = config
         self.state = state
         self.config_file = config / "config.toml"
+        self.themes = config / "themes"
         self.database = state / "switchboard.db"
         self.workspaces = state / "workspaces"
         self.packets = state / "packets"
         self.contexts = state / "contexts"
+        self.attachments = state / "attachments"
         self.trials = state / "trials"
         self.supervisors = state / "supervisors"
         self.log = state / "broker.log"
@@ -47,7 +49,14 @@ class Home:
         if self.sockets.lstat().st_uid != os.getuid():
             raise PermissionError(f"{self.sockets} belongs to another user")
         # The person may have made the state folder themselves, and open to others.
-        for folder in (self.workspaces, self.packets, self.contexts, self.trials, self.supervisors):
+        for folder in (
+            self.workspaces,
+            self.packets,
+            self.contexts,
+            self.attachments,
+            self.trials,
+            self.supervisors,
+        ):
             folder.mkdir(mode=0o700, exist_ok=True)
             folder.chmod(0o700)
         for file in (self.log, self.lock("broker"), self.lock("keeper")):

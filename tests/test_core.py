@@ -13,9 +13,10 @@ from switchboard_tui.core.errors import BadInput
 from switchboard_tui.core.lifecycle import FINAL, TRANSITIONS, IllegalTransition, State, advance
 from switchboard_tui.core.order import parse_order
 from switchboard_tui.core.progress import ScreenProgress
+from switchboard_tui.room.actions import ACTIONS
 from switchboard_tui.room.commands import Commands
 from switchboard_tui.room.driver import KeyReader, key_name
-from switchboard_tui.room.keymap import ACTIONS, Keymap
+from switchboard_tui.room.keymap import Keymap
 
 from support.key_table import key_table
 

@@ -11,7 +11,7 @@ import switchboard_tui
 from switchboard_tui.protocol import messages as m
 
 from support.console import ctrl
-from support.world import await_exit, is_alive
+from support.world import await_exit
 
 # The wall clock of every Python that is started with this, ahead by the seconds in a file.
 SETTABLE_CLOCK = """
@@ -60,9 +60,7 @@ def test_a_shutdown_interrupts_and_what_cannot_be_resumed_is_named(world):
         os.kill(world.show(record).pid, signal.SIGTERM)
         world.wait(record, "failed")
     done = world.run("resume", "interrupted")
-    assert (
-        done.returncode == 1 and "s2 cannot be resumed" in done.stderr and "others are resumed" in done.stderr
-    )
+    assert done.returncode == 1 and "s2 cannot be resumed" in done.stderr and done.stdout.startswith("s1 ")
     world.wait(records[0], "turn_completed")
 
 
@@ -128,6 +126,7 @@ def test_a_workspace_deleted_under_its_agent_is_named_and_troubles_no_other(worl
     assert (victim.verdict, victim.repair_rounds) == ("BLOCKED", 0) and "is gone" in victim.result.reason
     world.wait(other, "red_line_crossed")
     assert not any("cannot be watched" in note for note in world.show(other).notes)
-    world.call(m.Stop(victim.id))
-    assert not is_alive(victim.pid)
-    assert world.git("branch", "--list", victim.workspace.branch)
+    ended = world.wait(victim, "failed")
+    world.call(m.Send(victim.id, "Go on"))
+    world.wait(victim, "turn_started", after=ended)
+    assert Path(victim.workspace.path, "README.md").exists() and "not committed is gone" in world.heard()[-1]

@@ -24,7 +24,7 @@ class SteadyRoom(Room):
         self.clock = lambda: NOW
         self._root = str(world.root).encode()
 
-    def on_push(self, push):
+    def on_news(self, link, push):
         if isinstance(push, m.Snapshot | m.Change):
             push = json.decode(json.encode(push).replace(self._root, b"/scratch"), type=type(push))
             push.next_sweep_at = NOW + 42
@@ -32,7 +32,7 @@ class SteadyRoom(Room):
             push.events = [structs.replace(e, summary=e.summary.partition(", port")[0]) for e in push.events]
             for record in push.supervisors:
                 _pin(record)
-        super().on_push(push)
+        super().on_news(link, push)
 
 
 def _pin(record):

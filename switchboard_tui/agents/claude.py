@@ -138,7 +138,9 @@ class Claude(ClaudeStyleHooks):
         answers = [answer for name, answer in _answers(conversation).items() if name not in copied]
         taken = [sum(answer["usage"].get(name) or 0 for name in _INPUT_COUNTS) for answer in answers]
         given = sum(answer["usage"]["output_tokens"] for answer in answers)
-        return Usage(sum(taken), given, answers[-1]["model"], taken[-1]) if answers else None
+        cost = _cost(conversation)
+        cost = cost and max(0, cost - ((source and _cost(source)) or 0))  # a fork goes on from its source's sum
+        return Usage(sum(taken), given, answers[-1]["model"], taken[-1], cost) if answers else None
 
     def draft(self, rows: list[Row]) -> str | None:
         lines = ["".join(text for text, _ in row) for row in rows]
@@ -155,6 +157,16 @@ class Claude(ClaudeStyleHooks):
         """One long paste reaches the model wrapped as material. Short ones arrive as the person's own words."""
         (whole,) = super().pieces(text)
         return re.findall(rf"[^\n]{{1,{_PASTE_CHARACTERS}}}\n?|\n", whole)
+
+
+def _cost(conversation: Conversation) -> float | None:
+    """It writes this as it exits."""
+    rows = [
+        row
+        for row in transcripts.rows(conversation.transcript, b'"cost-state"')
+        if row.get("type") == "cost-state"
+    ]
+    return float(rows[-1]["totalCostUSD"]) if rows and not rows[-1].get("hasUnknownModelCost") else None
 
 
 def _answers(conversation: Conversation) -> dict[str, Any]:

@@ -11,6 +11,7 @@ from collections.abc import Mapping
 from contextlib import suppress
 from typing import Any
 
+from msgspec import convert
 from msgspec.structs import replace
 
 from switchboard_tui import __version__, hook
@@ -18,7 +19,7 @@ from switchboard_tui.agents import transcripts
 from switchboard_tui.agents.adapter import Command, Launch
 from switchboard_tui.agents.hooks import ClaudeStyleHooks
 from switchboard_tui.agents.signals import Activity
-from switchboard_tui.core.conversation import Conversation, Usage
+from switchboard_tui.core.conversation import Allowance, Conversation, Usage
 from switchboard_tui.core.errors import Refused
 from switchboard_tui.core.outage import classify
 from switchboard_tui.core.picture import Attribute, Row, unpack_look
@@ -103,7 +104,10 @@ class Codex(ClaudeStyleHooks):
             )
             for name in ("input_tokens", "output_tokens")
         )
-        return Usage(taken, given, context=counts[-1]["last_token_usage"]["input_tokens"]) if counts else None
+        if not counts:
+            return None
+        context = counts[-1]["last_token_usage"]["input_tokens"]
+        return Usage(taken, given, context=context, allowances=_allowances(conversation))
 
     def draft(self, rows: list[Row]) -> str | None:
         lines = ["".join(text for text, _ in row) for row in rows]
@@ -164,6 +168,12 @@ class Codex(ClaudeStyleHooks):
 def _token_counts(conversation: Conversation) -> list[dict[str, Any]]:
     payloads = (row["payload"] for row in transcripts.rows(conversation.transcript, b'"total_token_usage"'))
     return [payload["info"] for payload in payloads if payload.get("type") == "token_count"]
+
+
+def _allowances(conversation: Conversation) -> tuple[Allowance, ...]:
+    rows = transcripts.rows(conversation.transcript, b'"used_percent"', only_tail=True)
+    limits: dict[str, Any] = [{}, *filter(None, (row["payload"].get("rate_limits") for row in rows))][-1]
+    return tuple(convert(limits[name], Allowance) for name in ("primary", "secondary") if limits.get(name))
 
 
 def _hook_entry(event: str, command: list[str]) -> str:

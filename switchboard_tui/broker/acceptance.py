@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-import asyncio
-from contextlib import suppress
 from typing import TYPE_CHECKING
 
 from msgspec import structs
@@ -28,6 +26,8 @@ def check(job: Job) -> None:
 
 async def _check(job: Job) -> None:
     record = job.record
+    if closing.fail_if_workspace_is_gone(job):
+        return
     if record.assignment.is_request and record.awaits_verdict and not record.claim:
         job.phase = None  # this one ends here
         fallback.call_failed(job, "it gave no answer")
@@ -100,7 +100,7 @@ async def is_current(job: Job) -> bool:
 async def collect(job: Job) -> Result:
     try:
         evidence = await gather(job)
-        await count_tokens(job)
+        await job.meter.count()
         if (crossing := job.record.crossing) and crossing.certain:
             return Result("BLOCKED", crossing.summary, evidence)
         if obstacle := claim.obstacle(job.record.claim):
@@ -118,14 +118,6 @@ async def collect(job: Job) -> Result:
         return Result("BLOCKED", f"the result cannot be checked. {error}")
     finally:
         job.show_activity("")
-
-
-async def count_tokens(job: Job) -> None:
-    if (conversation := job.record.conversation) and conversation.transcript:
-        with suppress(LookupError, TypeError):  # a version whose transcript has another form
-            source = job.record.assignment.memory.source
-            usage = await asyncio.to_thread(job.adapter.read_usage, conversation, source)
-            job.record.usage = usage or job.record.usage
 
 
 async def accept(job: Job) -> None:

@@ -11,6 +11,8 @@ from contextlib import contextmanager, suppress
 from typing import Any
 
 from switchboard_tui.broker import closing, processes
+from switchboard_tui.broker.alerts import Alerts
+from switchboard_tui.broker.config_watcher import watch_config
 from switchboard_tui.broker.file_watcher import FileWatcher
 from switchboard_tui.broker.job import Job
 from switchboard_tui.broker.keeper_link import KeeperLink
@@ -23,6 +25,7 @@ from switchboard_tui.core.lifecycle import OPEN
 from switchboard_tui.core.settings import Settings
 from switchboard_tui.core.supervisor import Supervisor
 from switchboard_tui.home import Home
+from switchboard_tui.protocol.messages import Change
 
 _LINGER = 20  # seconds, so that a run of commands shares one broker
 _SWEEP_INTERVAL = 60
@@ -47,7 +50,8 @@ class Broker:
         self.pane_size = (120, 36)
         self.dark = True
         self.next_sweep_at = 0.0
-        self.sweep_listeners: set[Callable[[], None]] = set()
+        self.rooms: set[Callable[[Change], None]] = set()
+        self._is_watching_config = False
         self.leaving = asyncio.Event()
         self.has_successor = False
         self._sweep_due = 0.0
@@ -55,6 +59,7 @@ class Broker:
         self._leave_timer: asyncio.TimerHandle | None = None
         self._tasks: set[asyncio.Task[None]] = set()
         self.queue = Queue(self)
+        self.alerts = Alerts(self)
         self.reload_settings()
 
     @property
@@ -90,6 +95,22 @@ class Broker:
             if self.jobs and self.settings != old:
                 self.queue.advance_soon()
 
+    def add_room(self, push: Callable[[Change], None]) -> None:
+        def on_edit() -> None:
+            self.reload_settings()
+            self._tell_rooms(Change(settings_changed=True))
+
+        self.rooms.add(push)
+        if not self._is_watching_config:
+            self._is_watching_config = True
+            asyncio.get_running_loop().call_later(
+                0.5, watch_config, self.home, on_edit
+            )  # once the room is drawn
+
+    def _tell_rooms(self, change: Change) -> None:
+        for push in self.rooms:
+            push(change)
+
     def follow_ssh_agent(self, environment: dict[str, str], project: str | None) -> None:
         """A new login brings a new SSH agent. Checks follow it; a running agent cannot."""
         if not (new := environment.get(_SSH_AGENT)) or processes.SUPERVISOR_MARKER in environment:
@@ -110,6 +131,7 @@ class Broker:
             self.leaving.set()
         loop = asyncio.get_running_loop()
         for job in self.live_jobs:
+            closing.fail_if_workspace_is_gone(job)
             if job.record.state in OPEN and job.record.pid and not processes.is_alive(job.record.pid):
                 loop.call_later(1, self._settle_if_stale, job, job.record.pid)
         self._let_go_of_archive()
@@ -122,8 +144,7 @@ class Broker:
         """After a sleep or a change of the clock, the same deadlines have other wall times."""
         if self.next_sweep_at != (at := round(self._sweep_due + time.time() - time.monotonic())):
             self.next_sweep_at = at
-            for listener in self.sweep_listeners:
-                listener()
+            self._tell_rooms(Change(next_sweep_at=at))
         for job in self.live_jobs:
             job.watchdog.follow_clock()
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import asyncio
 import os
 import time
 from contextlib import suppress
@@ -14,7 +15,7 @@ from switchboard_tui.broker import acceptance, findings
 from switchboard_tui.core.attention import Attention, AttentionKind
 from switchboard_tui.core.errors import Refused
 from switchboard_tui.core.events import Kind
-from switchboard_tui.core.lifecycle import State
+from switchboard_tui.core.lifecycle import OPEN, State
 from switchboard_tui.core.report import build_report
 from switchboard_tui.core.supervisor import Ending, Saved
 from switchboard_tui.core.text import counted
@@ -98,7 +99,7 @@ async def _finish(job: Job, ending: Ending) -> None:
         await save(job)
     job.show_activity("ending its processes")
     await job.end_processes()
-    await acceptance.count_tokens(job)
+    await job.meter.count()
     with suppress(Refused):
         await job.sentry.look()
     if record.workspace.ready and record.started_at and not record.order.is_plain_window:
@@ -162,3 +163,13 @@ def _archive(job: Job, ending: Ending) -> None:
     where = f"; {counted(saved.commits, 'unmerged commit')} on {saved.ref}" if saved and saved.commits else ""
     job.move(ending.state, Kind(ending.state), ending.reason + where, archive=str(job.folder / "report.md"))
     write_archive(job)
+
+
+def fail_if_workspace_is_gone(job: Job) -> bool:
+    record, workspace = job.record, job.record.workspace
+    if record.state not in OPEN or not workspace.ready or os.path.isdir(workspace.path):
+        return False
+    fix = "Resuming makes it again from its branch, with only what was committed."
+    job.phase = None if job.phase is asyncio.current_task() else job.phase
+    fail(job, f"its workspace {workspace.path} is gone. {fix * bool(workspace.branch)}".rstrip(), blocked=True)
+    return True

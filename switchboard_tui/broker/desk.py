@@ -75,6 +75,14 @@ class Desk:
             self.approve_in_advance(_shown(call))
         return None
 
+    async def budget_asks(self, call: ToolCall, overrun: Attention, hold: Callable[[], None]) -> bool:
+        decision = await self._wait(Request(call, overrun, is_ours=True), hold)
+        return decision is not None and decision.approve
+
+    def budget_raised(self) -> None:
+        for request in [one for one in self._requests if one.attention.kind == "budget"]:
+            self.decide(request, Decision(approve=True))
+
     async def agent_asks(
         self, asked: Asked, hook_call: dict[str, Any], hold: Callable[[], None]
     ) -> dict[str, Any] | None:

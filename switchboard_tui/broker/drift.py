@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING
 
 from msgspec import structs
 
+from switchboard_tui.broker import closing
 from switchboard_tui.broker.evidence import current_tree
 from switchboard_tui.core.errors import Refused
 from switchboard_tui.core.events import Kind
@@ -52,6 +53,8 @@ class Drift:
             self._pending = self._pending or asyncio.create_task(self._look_until_still())
 
     def files_touched(self, paths: list[str] | None) -> None:
+        if closing.fail_if_workspace_is_gone(self._job):
+            return
         if any(not f"{path}/".startswith(".git/") for path in paths or ()) or not self._has_looked:
             self._is_stirred = self._has_looked = True
             self._pending = self._pending or asyncio.create_task(self._look_until_still())

@@ -3,17 +3,20 @@
 from __future__ import annotations
 
 import asyncio
+import time
 from collections.abc import Callable
+from contextlib import suppress
 
 from switchboard_tui.broker.broker import Broker
 from switchboard_tui.broker.viewer import Viewer
+from switchboard_tui.core.errors import Refused
 from switchboard_tui.core.events import Event
 from switchboard_tui.core.supervisor import Supervisor
 from switchboard_tui.protocol import messages as m
 from switchboard_tui.workspace.git import Git
 from switchboard_tui.workspace.project import find_project
 
-_ROOM_EVENTS = 500
+_ROOM_EVENTS, _MISSED_EVENTS = 500, 5000
 
 
 class Feed:
@@ -25,12 +28,18 @@ class Feed:
         self._broker, self._ledger = broker, broker.ledger
         self._push, self._is_congested = push, is_congested
         self._followed = ""
+        self._is_everywhere = self.keeps_draft = False
+        self._watched: list[Viewer] = []
         self._found: dict[str, Supervisor] = {}  # by a room's last search, so that it can view one at once
         self._trouble = ""
 
     def close(self) -> None:
         self._ledger.listeners.discard(self._on_change)
-        self._broker.sweep_listeners.discard(self._on_sweep)
+        self._broker.rooms.discard(self._push)
+        self.watch([], {})
+        if (project := self.project) and not self._broker.leaving.is_set():
+            self.project = None
+            self._broker.in_background(self._note_visit(project))
         if self.viewer:
             self.viewer.close()
             self.viewer = None
@@ -56,36 +65,52 @@ class Feed:
         elif not view.id:  # a pane with nothing in it yet: the next agent starts at its size
             self._broker.pane_size, self._broker.dark = Viewer.bounded(view), view.dark
 
+    def watch(self, names: list[str], environment: dict[str, str]) -> None:
+        for viewer in self._watched:
+            viewer.close()
+        records = filter(None, map(self._ledger.records.get, names))
+        jobs = (self._broker.job(record, environment) for record in records)
+        self._watched = [Viewer(job, self._push, self._is_congested, is_passive=True) for job in jobs]
+        for viewer in self._watched:
+            viewer.on_reset()
+
     async def open_room(self, request: m.OpenRoom, environment: dict[str, str]) -> None:
         ledger, broker = self._ledger, self._broker
         project = await asyncio.to_thread(find_project, Git(request.folder, environment))
-        draft = await ledger.store.draft(project.root)
-        events: list[Event] = []
+        draft, visit = await ledger.store.draft(project.root), await ledger.store.last_visit(project.root)
+        events, scope = list[Event](), None if request.everywhere else project.root
         since = request.since if request.since <= ledger.committed_seq else 0  # or the store was replaced
+        most = _MISSED_EVENTS if since else _ROOM_EVENTS
         while since < (until := ledger.committed_seq):  # until nothing slipped in while we read
-            events += await ledger.store.latest_events(project.root, since, until, _ROOM_EVENTS)
+            events += await ledger.store.latest_events(scope, since, until, most)
             since = until
-        self.project, listed = project.root, ledger.listed(project.root)
+        self.project, self._is_everywhere = project.root, request.everywhere
+        self.keeps_draft = not request.is_remote
+        listed = ledger.listed(scope)
         self._push(
             m.Snapshot(
-                project.root, project.branch, project.in_git, listed, events, draft, broker.next_sweep_at
+                project.root, project.branch, project.in_git, listed, events, draft, broker.next_sweep_at, visit
             )
         )
         ledger.listeners.add(self._on_change)
         self._on_change([], [])
-        broker.sweep_listeners.add(self._on_sweep)
+        broker.add_room(self._push)
         broker.follow_ssh_agent(environment, project.root)
+
+    async def _note_visit(self, project: str) -> None:
+        with suppress(Refused):
+            await self._ledger.store.note_visit(project, time.time())
+
+    def _shows(self, project: str) -> bool:
+        return self._is_everywhere or project == self.project
 
     def _on_change(self, records: list[Supervisor], events: list[tuple[str, Event]]) -> None:
         if self._trouble != (trouble := str(self._ledger.trouble or "")):
             self._trouble = trouble
             self._push(m.Change(trouble=trouble))
         self._found |= {record.id: record for record in records if record.id in self._found}
-        own = [record for record in records if record.project == self.project or record.id == self._followed]
-        if own or any(project == self.project for project, _ in events):
-            self._push(m.Change(own, [event for project, event in events if project == self.project]))
+        own = [record for record in records if self._shows(record.project) or record.id == self._followed]
+        if (news := [event for project, event in events if self._shows(project)]) or own:
+            self._push(m.Change(own, news))
         if self.viewer and self.viewer.raw and self.viewer.job.record.is_final:
             self._push(m.WindowClosed(self.viewer.job.record.id))
-
-    def _on_sweep(self) -> None:
-        self._push(m.Change(next_sweep_at=self._broker.next_sweep_at))

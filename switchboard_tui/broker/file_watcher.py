@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import asyncio
-import logging
 import os
 import threading
 from collections.abc import Callable
@@ -45,7 +44,6 @@ class FileWatcher:
     def _watch(self, folders: set[str], stop: threading.Event, on_loop: Callable[..., object]) -> None:
         from watchfiles import watch
 
-        logging.getLogger("watchfiles").setLevel(logging.ERROR)
         batches = watch(
             *folders, watch_filter=None, debounce=_GATHER_MS, step=_STEP_MS, stop_event=stop,
             rust_timeout=_GATHER_MS, yield_on_timeout=True, ignore_permission_denied=True,

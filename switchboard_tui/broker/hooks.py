@@ -46,18 +46,19 @@ async def _answer_agent(job: Job, call: dict[str, Any], hold: Hold) -> dict[str,
     for signal in signals:
         if isinstance(signal, Asked):
             return await job.desk.agent_asks(signal, call, hold)
-        if isinstance(signal, ToolStarted) and (refusal := job.guard.old_workspace_in(signal.call)):
-            job.watchdog.tool_ended(signal.call.id)
-            return job.adapter.denial(refusal)
-        ruling = await job.guard.rule_on(signal.call) if isinstance(signal, ToolStarted) else None
-        if (
-            isinstance(signal, ToolStarted)
-            and ruling
-            and (refusal := await _refusal(job, signal.call, ruling, hold))
-        ):
+        if isinstance(signal, ToolStarted) and (refusal := await _why_not(job, signal.call, hold)):
             job.watchdog.tool_ended(signal.call.id)
             return job.adapter.denial(refusal)
     return None
+
+
+async def _why_not(job: Job, call: ToolCall, hold: Hold) -> str | None:
+    if (overrun := await job.meter.overrun()) and not await job.desk.budget_asks(call, overrun, hold):
+        return "The order's token budget is spent, so this is refused. Stop here."
+    if refusal := job.guard.old_workspace_in(call):
+        return refusal
+    ruling = await job.guard.rule_on(call)
+    return ruling and await _refusal(job, call, ruling, hold)
 
 
 async def _refusal(job: Job, call: ToolCall, ruling: Ruling, hold: Hold) -> str | None:

@@ -3,8 +3,9 @@
 from __future__ import annotations
 
 import asyncio
+import re
 
-from switchboard_tui.broker import closing, feedback, menus, steering
+from switchboard_tui.broker import closing, feedback, menus, outages, steering
 from switchboard_tui.broker.desk import Decision, Request
 from switchboard_tui.broker.job import Job
 from switchboard_tui.core.attention import ANSWERABLE, FOR_THE_AGENT, Attention
@@ -39,6 +40,8 @@ async def answer(job: Job, given: Answer) -> None:
             _decide_approval(job, given, text)
         elif attention.kind == "red_line":
             await _decide_crossing(job, given)
+        elif attention.kind == "budget":
+            await _decide_budget(job, given, text)
         elif attention.kind == "plan":
             await _decide_plan(job, given, text)
         elif attention.summary == record.question:
@@ -70,6 +73,25 @@ async def _decide_crossing(job: Job, given: Answer) -> None:
         await steering.verify(job)
 
 
+async def _decide_budget(job: Job, given: Answer, text: str) -> None:
+    record, more = job.record, job.record.order.token_budget
+    if given.decision == "deny":
+        record.attention = None
+        job.log(Kind.ANSWERED, "no more tokens are allowed")
+        closing.stop(job, "its token budget is spent")
+        return
+    if given.decision == "reply":
+        digits = re.sub(r"[,_\s，]", "", text)
+        more = int(digits) if digits.isdecimal() and len(digits) < 13 else 0
+        if not more:
+            raise BadInput("Give the number of tokens that it may use from now on, such as 200000.")
+    record.more_tokens = record.tokens + more - record.order.token_budget
+    job.log(Kind.ANSWERED, f"{more:,} more tokens are allowed")
+    if record.is_final:
+        await steering.send(job, outages.GO_ON, leads=None)
+    job.desk.budget_raised()
+
+
 async def _decide_plan(job: Job, given: Answer, text: str) -> None:
     record, approve = job.record, given.decision == "approve"
     plan, record.plan = record.plan, ""
@@ -91,6 +113,8 @@ async def _answer_closing_question(job: Job, given: Answer, text: str) -> None:
     record = job.record
     if given.decision != "reply":
         raise Refused(f"{record.id} asks a question. Reply with `switchboard answer {record.id} TEXT`.")
+    if record.attention and text.isdecimal() and (place := _option_named(record.attention, text)) is not None:
+        text = f"{text}. {record.attention.options[place]}"
     job.log(Kind.ANSWERED, f"{one_line(text, 80)}: {record.question}", decision="reply", text=text, always="")
     await steering.send(job, f"You asked: {record.question}\nMy answer: {text}", leads=None)
 

@@ -6,13 +6,15 @@ import asyncio
 from collections.abc import Callable
 from typing import TYPE_CHECKING
 
-from switchboard_tui.broker import closing, managed, reading, repair
+from msgspec import structs
+
+from switchboard_tui.broker import attachments, closing, managed, reading, repair
 from switchboard_tui.broker.job import Job
 from switchboard_tui.broker.survey import Survey
 from switchboard_tui.core.dispatcher.crew import filled
 from switchboard_tui.core.dispatcher.deciding import Decision
 from switchboard_tui.core.dispatcher.turns import Turn, takes_member
-from switchboard_tui.core.errors import BadInput
+from switchboard_tui.core.errors import BadInput, Problem
 from switchboard_tui.core.events import Kind
 from switchboard_tui.core.order import REPAIR_ROUNDS, UNCONFIRMED_BYPASS
 from switchboard_tui.core.settings import Settings
@@ -39,7 +41,9 @@ async def dispatch(
     """`amend` may add to a record what no order can say, or refuse it."""
 
     def read() -> tuple[Survey, list[Decision]]:
-        survey = Survey(broker.home, Git(request.folder, environment))
+        survey = Survey(
+            broker.home, Git(request.folder, environment), broker.settings if request.from_form else None
+        )
         return survey, reading.read_request(survey, request, variables, is_ours=is_ours)
 
     survey, decisions = await asyncio.to_thread(read)
@@ -51,6 +55,15 @@ async def dispatch(
         raise BadInput(UNCONFIRMED_BYPASS)
     if any(order.carry and order.workspace == "worktree" for order in orders):
         await asyncio.to_thread(lambda: survey.carried)
+    for decision in [one for one in decisions if one.order.attachments]:
+        try:
+            kept = [
+                await asyncio.to_thread(attachments.keep, path, broker.home.attachments)
+                for path in decision.order.attachments
+            ]
+        except OSError as error:
+            raise BadInput(Problem("attachments", f"a file cannot be copied: {error}")) from None
+        decision.order = structs.replace(decision.order, attachments=tuple(kept))
     chains = {order.chain for order in orders if order.chain}
     stored = [one for name in chains for one in await broker.ledger.store.chain(project, name)]
 

@@ -20,6 +20,7 @@ from switchboard_tui.broker.courier import Courier
 from switchboard_tui.broker.desk import Desk
 from switchboard_tui.broker.drift import Drift
 from switchboard_tui.broker.guard import Guard
+from switchboard_tui.broker.meter import Meter
 from switchboard_tui.broker.pty import Pty
 from switchboard_tui.broker.sentry import Sentry
 from switchboard_tui.broker.tracker import Tracker
@@ -63,6 +64,7 @@ class Job:
         self.watchdog = Watchdog(self)
         self.baseline = Baseline(self)
         self.drift = Drift(self)
+        self.meter = Meter(self)
         self._screen: Screen | None = None
         self._git_turn = threading.Lock()
         self._will_reconsider = False
@@ -94,6 +96,7 @@ class Job:
 
     def save(self) -> None:
         self._date_attention()
+        self.record.timeline.enter(self.record.phase, time.time())
         self.sentry.follow()
         self.watchdog.rearm()
         self.broker.ledger.write(self.record)

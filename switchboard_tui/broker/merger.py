@@ -193,6 +193,7 @@ class Merger:
             onto=self._onto,
             commit=commit,
             work=self._work,
+            was_there=commit == self._tip,
             checks=runs,
             without_pass=overridden,
             url=url,

@@ -33,7 +33,12 @@ class Planner:
         broker, is_glance = self._broker, request.depth == "glance"
         try:
             if not is_glance or (survey := self._survey) is None:
-                survey = await asyncio.to_thread(Survey, broker.home, Git(request.folder, environment))
+                survey = await asyncio.to_thread(
+                    Survey,
+                    broker.home,
+                    Git(request.folder, environment),
+                    broker.settings if request.from_form else None,
+                )
             decisions = await asyncio.to_thread(
                 reading.read_request, survey, request, variables, is_glance=is_glance
             )

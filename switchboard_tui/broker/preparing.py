@@ -11,7 +11,7 @@ from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from switchboard_tui.broker import succession
+from switchboard_tui.broker import attachments, succession
 from switchboard_tui.broker.commands import run_command
 from switchboard_tui.core.errors import Refused
 from switchboard_tui.core.events import Kind
@@ -29,6 +29,7 @@ if TYPE_CHECKING:
     from switchboard_tui.broker.job import Job
 
 _INSTALLED_NAMES = 1000
+_MADE_AGAIN = "The workspace was deleted, and is made again from its branch. What was not committed is gone."
 _PORTS = range(4100, 30000)
 
 
@@ -40,6 +41,10 @@ async def prepare(job: Job) -> None:
             raise Refused(
                 f"The folder {workspace.path} is gone. Dispatch the order again from where the project is now."
             )
+        if workspace.ready and record.saved and record.saved.error:
+            job.note(_MADE_AGAIN)
+            if (message := job.courier.next_message) and not message.is_order:
+                message.text = f"{_MADE_AGAIN} {message.text}"
         workspace.made = workspace.ready = False
     await asyncio.to_thread(job.guard.install)
     if not workspace.branch:
@@ -96,6 +101,7 @@ def _make(record: Supervisor, layers: list[Layer], environment: dict[str, str], 
         record.assignment.stands_on = tuple(stacked)
     record.assignment.stands_on = record.assignment.stands_on or ()
     worktree.add_submodules(project, project.at(path))
+    attachments.put_in_workspace(record)
     worktree.copy_files(project.folder, path, workspace.copied)
     return left_out
 

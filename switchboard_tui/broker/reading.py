@@ -10,13 +10,14 @@ from pathlib import Path
 
 from msgspec import structs
 
-from switchboard_tui.broker import jobs
+from switchboard_tui.broker import attachments, jobs
 from switchboard_tui.broker.ledger import Ledger
 from switchboard_tui.broker.survey import Survey
 from switchboard_tui.core.dispatcher.batch import Entry, entries_of, lines_of
 from switchboard_tui.core.dispatcher.deciding import Decision, decide_all
 from switchboard_tui.core.errors import BadInput, Problem, Refused
 from switchboard_tui.core.profile import Profile
+from switchboard_tui.core.prompt import ATTACHED
 from switchboard_tui.core.red_lines import read_rule, within
 from switchboard_tui.core.secrets import MARK
 from switchboard_tui.core.supervisor import Message, Supervisor, Workspace
@@ -63,11 +64,17 @@ def read_request(
     )
     for decision in decisions:
         lines = tuple(within(survey.project.root, line) for line in decision.order.red_lines)
-        order = decision.order = structs.replace(decision.order, red_lines=lines)
+        home = survey.git.environment.get("HOME", "~")
+        attached, problems = attachments.find(decision.order.attachments, request.folder, home)
+        order = decision.order = structs.replace(decision.order, red_lines=lines, attachments=attached)
+        decision.problems += problems
         if decision.is_greeting:
             continue
         if cause := _route_problem(survey, decision):
             decision.problems.append(Problem("route", cause))
+        elif order.token_budget and not survey.known.get(order.route, Profile()).has_hooks:
+            cause = f"{order.route} reports no tokens, so no budget can be held. Clear it, or use run_timeout."
+            decision.problems.append(Problem("token_budget", cause))
         for rule in map(read_rule, lines):
             found = [
                 *filter(None, map(pattern_problem, rule.items if rule.kind in ("protect", "only") else ()))
@@ -177,6 +184,7 @@ def draw_up(survey: Survey, decisions: list[Decision], ids: list[str]) -> list[S
             workspace.base = survey.commit_of(order.base)
             workspace.branch = worktree.branch_name(name, order.target, survey.branches)
             workspace.path = str(_unused_folder(survey, name))
+            workspace.copied += (ATTACHED,) * bool(order.attachments)
         needs_prompt = not order.is_plain_window and assignment.executor != "direct"
         records.append(
             Supervisor(

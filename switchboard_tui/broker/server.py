@@ -199,6 +199,7 @@ async def serve(home: Home, listener: socket.socket) -> None:
 
 def main(home: Home, listener: socket.socket) -> None:
     logging.basicConfig(format="%(asctime)s broker %(levelname)s %(message)s", level=logging.INFO)
+    logging.getLogger("watchfiles").setLevel(logging.ERROR)
     soft, hard = resource.getrlimit(resource.RLIMIT_NOFILE)
     with suppress(ValueError, OSError):  # three for each agent, and macOS allows 256 at first
         resource.setrlimit(resource.RLIMIT_NOFILE, (max(soft, 4096), hard))

@@ -32,6 +32,7 @@ from switchboard_tui.broker.broker import Broker
 from switchboard_tui.broker.doctor import diagnose, peers
 from switchboard_tui.broker.feed import Feed
 from switchboard_tui.broker.job import Job
+from switchboard_tui.broker.meter import read_spending
 from switchboard_tui.broker.planning import Planner
 from switchboard_tui.config import load_settings
 from switchboard_tui.core.errors import BadInput, Refused
@@ -51,7 +52,7 @@ from switchboard_tui.protocol.relay import (
     SendSlice,
 )
 from switchboard_tui.workspace.git import LOCATION_VARIABLES, Git
-from switchboard_tui.workspace.project import find_project
+from switchboard_tui.workspace.project import find_project, paths_beginning
 from switchboard_tui.workspace.saving import read_diff
 
 _READS = (
@@ -60,6 +61,7 @@ _READS = (
     m.Diagnose,
     m.Peers,
     m.Crew,
+    m.ReadSpending,
     FindManaged,
     GetJob,
     ReadContext,
@@ -103,6 +105,8 @@ class Session:
                 self._feed.viewer.take(request)
         elif isinstance(request, m.View):
             self._feed.view(request, self._environment)
+        elif isinstance(request, m.Watch):
+            self._feed.watch(request.ids, self._environment)
         elif isinstance(request, m.Hello):
             self._greet(request)
         else:
@@ -151,8 +155,12 @@ class Session:
                     found = [one for one in self._ledger.listed(request.project) if matches(one, request.words)]
                 self._feed.offer(found := found[-request.limit :])
                 return found
-            case m.ResumeInterrupted():
-                return await steering.resume_interrupted(broker, Git(request.folder, self._environment))
+            case m.ReadSpending():
+                return await read_spending(broker, request, self._environment)
+            case m.CompletePath():
+                return await asyncio.to_thread(
+                    paths_beginning, Git(request.folder, self._environment), request.start
+                )
             case m.Clean():
                 return await cleaning.clean(broker, request, self._environment)
             case m.ReadEvents():
@@ -271,7 +279,7 @@ class Session:
     async def _plan(self, request: m.Plan) -> m.Preview:
         if request.depth != "glance":
             self._broker.reload_settings()
-            if self._feed.project and request.from_form:
+            if self._feed.project and self._feed.keeps_draft and request.from_form:
                 await self._ledger.store.keep_draft(self._feed.project, request.fields)
         return await self._planner.plan(request, self._environment, self._variables)
 

@@ -75,6 +75,7 @@ def start_over(job: Job, trouble: str = "") -> None:
     record.messages = [first, *waiting]  # any other message goes along with the order
     job.courier.abandon()
     job.desk.clear()
+    job.meter.close_books()
     record.set_aside()
     record.conversation = record.started_at = record.usage = None
     record.result = record.attention = record.quota = None
@@ -208,6 +209,8 @@ async def _run_agent(job: Job) -> None:
         job.courier.expect_confirmation(carried)
     elif carried:
         job.courier.delivered(carried, "it was passed on the command line")
+    if record.order.token_budget and not profile.has_hooks:
+        job.note(f"{record.order.route} reports no tokens, so its budget cannot be held.")
     job.tracker.window_opened()
     job.baseline.start()
 

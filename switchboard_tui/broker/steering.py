@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import asyncio
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -16,16 +15,13 @@ from switchboard_tui.core.errors import BadInput, Problem, Refused
 from switchboard_tui.core.events import Kind
 from switchboard_tui.core.lifecycle import REPORTED, State
 from switchboard_tui.core.order import MAX_ORDER_BYTES
-from switchboard_tui.core.supervisor import Supervisor
 from switchboard_tui.core.text import one_line, plain
-from switchboard_tui.workspace.git import Git
-from switchboard_tui.workspace.project import find_project
 
 if TYPE_CHECKING:
-    from switchboard_tui.broker.broker import Broker
+    pass
 
 
-_AFTER_INTERRUPTION = f"A restart interrupted you. Your files are as you left them. {outages.GO_ON}"
+_AFTER_INTERRUPTION = f"A restart interrupted you. {outages.GO_ON}"
 
 
 def checked_text(text: str) -> str:
@@ -120,24 +116,6 @@ async def resume(job: Job) -> None:
         raise Refused(
             f"{record.id} is {record.state}, so there is nothing to resume. Send it a message instead."
         )
-
-
-async def resume_interrupted(broker: Broker, git: Git) -> list[Supervisor]:
-    project = await asyncio.to_thread(find_project, git)
-    jobs = [broker.job(record, dict(git.environment)) for record in broker.ledger.listed(project.root)]
-    for job in [job for job in jobs if job.record.state == State.CLOSING]:
-        await job.rest()
-    if not (jobs := [job for job in jobs if job.record.is_interrupted]):
-        raise Refused("Nothing in this project was interrupted.")
-    problems = []
-    for job in jobs:
-        try:
-            await resume(broker.job(job.record, dict(git.environment)))
-        except Refused as error:
-            problems += error.problems
-    if problems:
-        raise Refused(*problems, *["The others are resumed."] * (len(problems) < len(jobs)))
-    return [job.record for job in jobs]
 
 
 async def verify(job: Job) -> None:

@@ -10,6 +10,7 @@ from pathlib import Path
 from switchboard_tui.agents import catalog
 from switchboard_tui.config import load_project_settings, load_settings
 from switchboard_tui.core.dispatcher.routing import Situation
+from switchboard_tui.core.settings import Settings
 from switchboard_tui.home import Home
 from switchboard_tui.relay.shelf import Shelf
 from switchboard_tui.workspace import worktree
@@ -22,11 +23,12 @@ from switchboard_tui.workspace.test_command import find_checks
 class Survey:
     """Making one blocks, and so does the first use of each fact."""
 
-    def __init__(self, home: Home, git: Git) -> None:
+    def __init__(self, home: Home, git: Git, settings: Settings | None = None) -> None:
+        """A room gives the last good `settings`, since it shows any fault in the file itself."""
         self.home = home
         self.project = find_project(git)
         self.git = git.at(self.project.root)
-        self.settings = load_settings(home)
+        self.settings = settings or load_settings(home)
         self.project_settings = load_project_settings(self.git.folder)
         self.known = catalog.profiles(self.settings)
         self.installed = catalog.installed(self.known, git.environment, self.project.root)

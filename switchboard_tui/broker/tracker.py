@@ -32,6 +32,7 @@ _HOOK_LAG = 0.6  # seconds by which a hook, which has the details, may follow th
 _DIALOG_LINES = 30
 _REPORTS_A_SECOND = 30
 _UNREAD_DIALOG = "a dialog is open in its terminal"
+_ASKED = {"permission": Kind.PERMISSION_REQUESTED, "budget": Kind.BUDGET_SPENT}
 _STATES = {"working": State.WORKING, "waiting": State.WAITING, "unknown": State.UNKNOWN}
 
 
@@ -131,6 +132,7 @@ class Tracker:
                 job.watchdog.tool_ended(call.id)
                 job.desk.call_ended(call)
                 self._reference.tool_ended()
+                job.meter.count_soon()
                 if record.state == State.WORKING:
                     job.show_activity("")
             case Conversation() if signal != record.conversation:
@@ -173,7 +175,7 @@ class Tracker:
         if self._look:
             self._look.cancel()
         self._look, self._looked_at = None, time.monotonic()
-        if record.state not in OPEN or not job.is_running:
+        if record.state not in OPEN or not job.is_running or closing.fail_if_workspace_is_gone(job):
             return
         job.screen.emulator.compact()
         self._take_reports([])
@@ -378,7 +380,7 @@ class Tracker:
             )
             is_new = attention.kind != "red_line" and not (is_from_screen and was_unread)
             record.attention = attention
-            kind = Kind.PERMISSION_REQUESTED if attention.kind == "permission" else Kind.QUESTION
+            kind = _ASKED.get(attention.kind, Kind.QUESTION)
             job.move(State.WAITING, kind if is_new else None, attention.summary)
 
     def _as_on_screen(self, attention: Attention) -> Attention:

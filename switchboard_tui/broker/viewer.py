@@ -23,7 +23,7 @@ from switchboard_tui.protocol.messages import (
 from switchboard_tui.terminal.modes import ALTERNATE_SCROLL, FOCUS_EVENTS, SYNCHRONIZED_OUTPUT
 from switchboard_tui.terminal.replay import repaint
 
-_FRAME_INTERVAL = 1 / 30
+_FRAME_INTERVAL, _PASSIVE_INTERVAL = 1 / 30, 1 / 8
 _LONGEST_HOLD = 0.15  # a program may hold frames while it draws, but not for ever
 _WHEEL = {4: -3, 5: 3}
 _LARGEST = 1000
@@ -31,8 +31,16 @@ _LARGEST = 1000
 
 class Viewer:
     def __init__(
-        self, job: Job, send: Callable[[messages.Push], None], is_congested: Callable[[], bool]
+        self,
+        job: Job,
+        send: Callable[[messages.Push], None],
+        is_congested: Callable[[], bool],
+        *,
+        is_passive: bool = False,
     ) -> None:
+        """A passive one only looks on, and at fewer frames."""
+        self.is_passive = is_passive
+        self._interval = _PASSIVE_INTERVAL if is_passive else _FRAME_INTERVAL
         self.job = job
         self.raw = False
         self.typing = False
@@ -72,8 +80,8 @@ class Viewer:
             self._due.cancel()
         watchers = self.job.screen.watchers
         watchers.remove(self)
-        if watchers and isinstance(heir := max(reversed(watchers), key=lambda watcher: watcher.typing), Viewer):
-            self.job.resize(heir._size)
+        if heirs := [one for one in reversed(watchers) if isinstance(one, Viewer) and not one.is_passive]:
+            self.job.resize(max(heirs, key=lambda heir: heir.typing)._size)
         self.job.reconsider()
 
     def on_output(self, data: bytes) -> None:
@@ -84,7 +92,7 @@ class Viewer:
             self._schedule(_FRAME_INTERVAL)
         elif self.job.screen.emulator.mode(SYNCHRONIZED_OUTPUT):
             self._schedule(_LONGEST_HOLD)
-        elif (wait := self._drawn_at + _FRAME_INTERVAL - time.monotonic()) > 0 and not self._echoes_owed:
+        elif (wait := self._drawn_at + self._interval - time.monotonic()) > 0 and not self._echoes_owed:
             self._schedule(wait)
         else:
             self._echoes_owed = max(0, self._echoes_owed - 1)

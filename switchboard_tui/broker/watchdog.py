@@ -11,10 +11,11 @@ from typing import TYPE_CHECKING
 
 from switchboard_tui.broker import acceptance, closing, outages
 from switchboard_tui.core.attention import Attention
-from switchboard_tui.core.clock import span
+from switchboard_tui.core.clock import span, time_of_day
 from switchboard_tui.core.errors import Refused
 from switchboard_tui.core.events import Kind
 from switchboard_tui.core.lifecycle import OPEN, State
+from switchboard_tui.core.secrets import redact
 from switchboard_tui.core.verdict import Result
 from switchboard_tui.workspace.project import last_change
 
@@ -23,6 +24,7 @@ if TYPE_CHECKING:
 
 _CPU_WINDOW = 10.0  # seconds before a check over which the agent's children are watched
 _OVERSLEPT = 3.0  # seconds by which a timer is late only if the whole broker stood still
+_LAST_LINES = 12
 _BUSY_SHARE = 0.04  # of a core. A loop that only sleeps and prints stays well under it.
 
 
@@ -191,7 +193,13 @@ class Watchdog:
         self._checked_at = due - 0.001
         if not self._is_stalled:
             self._resting_since = now
-            record.attention = Attention("stall", f"no progress for {span(int(now - self._progress_at))}")
+            since = time_of_day(self._progress_at + self._skew, job.broker.settings.zone)
+            last_lines = [line for line in job.screen.emulator.text().splitlines() if line.strip()][
+                -_LAST_LINES:
+            ]
+            record.attention = Attention(
+                "stall", f"no progress since {since}", redact("\n".join(last_lines), job.secrets)
+            )
             job.log(Kind.STALL, record.attention.summary, silent_seconds=round(now - self._progress_at))
         self._show()
 

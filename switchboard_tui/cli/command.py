@@ -8,17 +8,21 @@ from argparse import Namespace
 from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import cached_property
-from typing import TypeVar
+from typing import TYPE_CHECKING, TypeVar
 
+from switchboard_tui.cli.open_room import current_folder
 from switchboard_tui.cli.output import Printer, status_line, warn
 from switchboard_tui.config import load_settings
-from switchboard_tui.core.errors import BadInput, Disconnected
+from switchboard_tui.core.errors import BadInput, Disconnected, Refused, TimedOut
 from switchboard_tui.core.events import ENDINGS, Event, Kind
 from switchboard_tui.core.settings import Settings
 from switchboard_tui.core.supervisor import Supervisor
 from switchboard_tui.home import Home
 from switchboard_tui.protocol import messages as m
 from switchboard_tui.protocol.client import Client
+
+if TYPE_CHECKING:
+    from switchboard_tui.protocol.remote import Tunnel
 
 T = TypeVar("T")
 
@@ -27,6 +31,7 @@ class Command:
     def __init__(self, arguments: Namespace) -> None:
         self.arguments = arguments
         self.home = Home.find()
+        self._tunnel: Tunnel | None = None
         try:
             self.settings = load_settings(self.home)
         except BadInput as error:  # a typo there must not keep anyone from stopping an agent
@@ -37,7 +42,26 @@ class Command:
 
     @cached_property
     def client(self) -> Client:
-        return Client(self.home)
+        return self.connect()
+
+    def connect(self) -> Client:
+        if not (name := self.arguments.host):
+            return Client(self.home)
+        from switchboard_tui.protocol.remote import open_tunnel
+
+        if (host := self.settings.machines.get(name)) is None:
+            raise BadInput(f"--host: no host is called {name}. Add [hosts.{name}] to {self.home.config_file}.")
+        self._tunnel = open_tunnel(name, host, current_folder())
+        return Client(self.home, self._tunnel.socket, greets=False)
+
+    @cached_property
+    def folder(self) -> str:
+        """The project's, on the broker's machine."""
+        if self.arguments.host and self.client and self._tunnel:
+            if self._tunnel.lack:
+                raise Refused(self._tunnel.lack)
+            return self._tunnel.folder
+        return current_folder()
 
     def ask(self, request: m.Request, reply_type: type[T], deadline: float | None = None) -> T:
         """For a request that is safe to repeat, so that it outlasts a restart of the broker."""
@@ -47,9 +71,16 @@ class Command:
             try:
                 return self.client.call(request, reply_type, deadline and max(deadline - began, 0.001))
             except Disconnected:
-                self.__dict__.pop("client", None)
+                if self.__dict__.pop("client", None) and self._tunnel:
+                    warn(f"the link to {self.arguments.host} is lost; trying again")
                 losses = losses + 1 if time.monotonic() - began < 1 else 0
-                if losses > 5:
+                if deadline and time.monotonic() > deadline:
+                    raise TimedOut(
+                        f"{self.arguments.host or 'The broker'} did not come back in time."
+                    ) from None
+                if self._tunnel:  # which has worked, so it is waited for
+                    time.sleep(min(losses / 4, 5))
+                elif losses > 5 or self.arguments.host:
                     raise
 
     def _tell(self, request: m.Request) -> None:

@@ -9,16 +9,18 @@ import time
 from argparse import Namespace
 from collections.abc import Callable
 from contextlib import nullcontext
+from pathlib import Path
 
 from msgspec import structs
 
 from switchboard_tui.cli.command import Command
-from switchboard_tui.cli.open_room import current_folder
 from switchboard_tui.cli.output import warn
-from switchboard_tui.core.errors import Refused
+from switchboard_tui.core.errors import BadInput, Refused
 from switchboard_tui.core.events import DECISIONS, Event
+from switchboard_tui.core.spending import GROUPINGS, Spending
 from switchboard_tui.core.supervisor import Supervisor, inbox_of
-from switchboard_tui.core.text import counted
+from switchboard_tui.core.text import counted, table
+from switchboard_tui.core.timeline import GLYPHS
 from switchboard_tui.protocol import daemon
 from switchboard_tui.protocol import messages as m
 from switchboard_tui.protocol.client import Client, stop_broker
@@ -75,7 +77,21 @@ class Commands(Command):
         )
 
     def resume_interrupted(self) -> None:
-        self.print.supervisors(self.client.call(m.ResumeInterrupted(current_folder()), list[Supervisor]), "")
+        """Those of this project alone, since each takes this shell's environment."""
+        here = [
+            one for one in self.ask(m.List(), list[Supervisor]) if Path(self.folder).is_relative_to(one.project)
+        ]
+        if not (names := [one.id for one in here if one.ending and one.ending.interrupted and one.attention]):
+            raise Refused("Nothing in this project was interrupted.")
+        resumed, problems = [], []
+        for name in names:
+            try:
+                resumed.append(self.client.call(m.Resume(name), Supervisor))
+            except Refused as error:
+                problems += error.problems
+        self.print.supervisors(resumed, "None is resumed.")
+        if problems:
+            raise Refused(*problems)
 
     def run_land(self) -> None:
         given = self.arguments
@@ -105,7 +121,7 @@ class Commands(Command):
         dry_run = self.arguments.dry_run
         if sys.stderr.isatty():
             warn("comparing each workspace with its branch…")
-        outcomes = self.client.call(m.Clean(current_folder(), dry_run), list[m.Cleaned])
+        outcomes = self.client.call(m.Clean(self.folder, dry_run), list[m.Cleaned])
         gone = "would go" if dry_run else "removed"
         lines = [f"{one.id:<5}{gone if one.removed else 'kept':<10}{one.reason}" for one in outcomes]
         self.print.value(outcomes, "\n".join(lines) or "This project has no workspace to remove.")
@@ -129,11 +145,11 @@ class Commands(Command):
         self.print.inbox(inbox_of(self.ask(m.List(), list[Supervisor])))
 
     def run_allowed(self) -> None:
-        commands = self.client.call(m.Allowed(current_folder(), self.arguments.forget), list[str])
+        commands = self.client.call(m.Allowed(self.folder, self.arguments.forget), list[str])
         self.print.value(commands, "\n".join(commands) or "Nothing is allowed for always in this project.")
 
     def run_peers(self) -> None:
-        peers = self.ask(m.Peers(current_folder()), list[m.Peer])
+        peers = self.ask(m.Peers(self.folder), list[m.Peer])
         fields = [structs.asdict(peer) | {"installed": peer.path is not None} for peer in peers]
         self.print.value(fields, "\n".join(f"{peer.name:<10} {peer.summary}" for peer in peers))
 
@@ -160,13 +176,18 @@ class Commands(Command):
         from switchboard_tui.room.attach import attach
         from switchboard_tui.room.keymap import Keymap
 
-        warn(attach(self.home, self.arguments.id, Keymap(self.settings.keys)))
+        warn(attach(self.connect, self.arguments.id, Keymap(self.settings.keys)))
 
     def run_events(self) -> None:
         since, follow = self.arguments.since, self.arguments.follow
-        while events := self.ask(m.ReadEvents(self.arguments.ids, since, wait=follow), list[Event]):
+        kinds, words = (
+            self.arguments.kinds.replace(",", " ").split(),
+            self.arguments.matching.casefold().split(),
+        )
+        while events := self.ask(m.ReadEvents(self.arguments.ids, since, kinds, wait=follow), list[Event]):
             for event in events:
-                self.print.event(event)
+                if event.matches(words):
+                    self.print.event(event)
             since = events[-1].seq
 
     def run_wait(self) -> None:
@@ -182,7 +203,46 @@ class Commands(Command):
     def run_mcp(self) -> None:
         from switchboard_tui.mcp.server import serve
 
-        serve(self.home, current_folder())
+        if self.arguments.host:
+            raise BadInput(
+                f"--host: give the manager the command `ssh {self.arguments.host} switchboard mcp` instead."
+            )
+        serve(self.home, self.folder)
+
+    def run_connect(self) -> None:
+        from switchboard_tui.protocol.remote import serve_tunnel
+
+        serve_tunnel(self.home, self.arguments.folder)
+
+    def run_completion(self) -> None:
+        from argcomplete.shell_integration import shellcode
+
+        print(shellcode(["switchboard"], shell=self.arguments.shell))
+
+    def run_spending(self) -> None:
+        given = self.arguments
+        if not 1 <= given.days <= 36_500:
+            raise BadInput("--days: give a number from 1 to 36500.")
+        request = m.ReadSpending(
+            None if given.all else self.folder, given.days, (given.by,) if given.by else GROUPINGS
+        )
+        spending = self.ask(request, Spending)
+        self.print.value(spending, "\n".join(spending.lines(self.print.zone, time.time())))
+
+    def run_timeline(self) -> None:
+        names, now = self.arguments.ids, time.time()
+        records = [self.ask(m.Show(name), Supervisor) for name in names] or self.ask(m.List(), list[Supervisor])
+        fields = [
+            {"id": one.id, "seconds": one.timeline.totals(now), "stretches": one.timeline.until(now)}
+            for one in records
+        ]
+        rows = [
+            [one.id, "".join(GLYPHS[phase] for phase in one.timeline.bar(now, 30)), one.timeline.words(now)]
+            for one in records
+        ]
+        self.print.value(
+            fields, "\n".join(table(rows)) or "No supervisors. Start one with `switchboard dispatch TARGET`."
+        )
 
     def run_doctor(self) -> int:
         try:
@@ -190,7 +250,7 @@ class Commands(Command):
             findings = [
                 m.Finding("broker", "ok", f"version {status.version}, pid {status.pid}, state in {status.home}")
             ]
-            findings += self.ask(m.Diagnose(current_folder()), list[m.Finding])
+            findings += self.ask(m.Diagnose(self.folder), list[m.Finding])
         except Refused as error:
             findings = [m.Finding("broker", "error", str(error))]
         is_sound = all(finding.level != "error" for finding in findings)
@@ -199,7 +259,7 @@ class Commands(Command):
         return int(not is_sound)
 
     def run_broker(self) -> None:
-        link = daemon.connect(self.home, "broker")
+        link = self.client.socket if self.arguments.host else daemon.connect(self.home, "broker")
         # With a keeper there are agents, and they should not go unwatched.
         needs_one = self.arguments.action == "status" or self.arguments.agents
         if link is None and not (needs_one and daemon.is_running(self.home, "keeper")):
@@ -208,7 +268,8 @@ class Commands(Command):
                 "No broker is running. Any command starts it.",
             )
             return
-        self.client = Client(self.home, link)
+        if not self.arguments.host:
+            self.client = Client(self.home, link)
         if self.arguments.action == "status":
             status = self.ask(m.GetStatus(), m.Status)
             text = f"Broker {status.pid}, keeper {status.keeper_pid}: {counted(status.live, 'live supervisor')}, state in {status.home}"

@@ -11,14 +11,14 @@ from typing import Any, Literal
 from msgspec import to_builtins
 
 from switchboard_tui.cli.command import Command, is_person
-from switchboard_tui.cli.open_room import current_folder
 from switchboard_tui.cli.output import warn
-from switchboard_tui.config import read_toml
+from switchboard_tui.config import load_settings, read_toml
 from switchboard_tui.core.dispatcher import telling
 from switchboard_tui.core.errors import BadInput, Refused
 from switchboard_tui.core.lifecycle import State
-from switchboard_tui.core.order import LISTS, Order
+from switchboard_tui.core.order import LISTS, Order, as_typed, from_template
 from switchboard_tui.core.supervisor import Supervisor
+from switchboard_tui.core.tables import suggestion
 from switchboard_tui.protocol import messages as m
 
 _LINT_CODES = {"ready": 0, "needs_work": 1, "blocked": 2}
@@ -66,7 +66,7 @@ class Dispatching(Command):
         fields = self._fields()
         if self.arguments.second_opinion:
             warn("asking a cheap agent for a split…")
-            fields["split"] = self.client.call(m.AskForSplit(current_folder(), fields), str)
+            fields["split"] = self.client.call(m.AskForSplit(self.folder, fields), str)
         preview = self._preview(fields, "exact", split=not {"orders", "order"} & fields.keys())
         title, orders = preview.settings.voice.title, [] if preview.is_greeting else preview.orders
         if self.arguments.toml and not preview.problems:
@@ -129,7 +129,7 @@ class Dispatching(Command):
 
     def _fields(self) -> dict[str, Any]:
         """Flags override the file, and each order in it."""
-        given, fields = vars(self.arguments), dict(self._file)
+        given, fields = vars(self.arguments), self._model | self._file
         flags = {name: given[name] for name in Order.__struct_fields__ if given.get(name) is not None}
         for name in ("orders", "order"):
             if isinstance(tables := fields.get(name), list):
@@ -138,21 +138,42 @@ class Dispatching(Command):
                     {k: v for k, v in one.items() if k not in overridden} if isinstance(one, dict) else one
                     for one in tables
                 ]
+        for name in LISTS & self._model.keys() & flags.keys():  # so that a flag drops none of its red lines
+            flags[name] = [*as_typed(self._model[name]).splitlines(), *flags[name]]
+        if given.get("template"):
+            flags["target"] = from_template(
+                self._model, str(flags.get("target", self._file.get("target", "")))
+            )["target"]
         return fields | flags
+
+    @cached_property
+    def _model(self) -> dict[str, Any]:
+        """The template or the earlier order that this one begins from."""
+        given = vars(self.arguments)
+        if given.get("template") and given.get("like"):
+            raise BadInput("--template and --like each give a whole order. Choose one.")
+        if name := given.get("like"):
+            return dict(self.ask(m.Show(name), Supervisor).fields_to_repeat)
+        if name := given.get("template"):
+            if name not in (known := load_settings(self.home).templates):
+                fix = (
+                    suggestion(name, [*known])
+                    if known
+                    else f"Add [templates.{name}] to {self.home.config_file}."
+                )
+                raise BadInput(f"--template: no template is called {name}. {fix}")
+            return known[name]
+        return {}
 
     def _send(self, fields: dict[str, Any], **options: Any) -> list[Supervisor]:
         confirmed = self.arguments.confirm_bypass
-        request = m.Dispatch(
-            current_folder(), fields, is_person=is_person(), confirm_bypass=confirmed, **options
-        )
+        request = m.Dispatch(self.folder, fields, is_person=is_person(), confirm_bypass=confirmed, **options)
         return self.client.call(request, list[Supervisor])
 
     def _preview(
         self, fields: dict[str, Any], depth: Literal["full", "exact"], *, split: bool = False
     ) -> m.Preview:
-        preview = self.ask(
-            m.Plan(current_folder(), fields, split, is_person=is_person(), depth=depth), m.Preview
-        )
+        preview = self.ask(m.Plan(self.folder, fields, split, is_person=is_person(), depth=depth), m.Preview)
         if not preview.orders:
             raise BadInput(*preview.problems)
         return preview

@@ -4,11 +4,13 @@ from __future__ import annotations
 
 import os
 import sys
+from contextlib import suppress
 
 from switchboard_tui.config import load_settings
-from switchboard_tui.core.errors import BadInput, Refused
+from switchboard_tui.core.errors import BadInput, Disconnected, Refused
 from switchboard_tui.home import Home
-from switchboard_tui.protocol.client import reach_broker
+from switchboard_tui.protocol.client import Client
+from switchboard_tui.protocol.messages import OpenRoom
 
 
 def current_folder() -> str:
@@ -18,24 +20,30 @@ def current_folder() -> str:
         raise Refused("The current folder was deleted. Change to your project's folder.") from None
 
 
-def open_room(*, demo: bool) -> int:
+def open_room(*, demo: bool, everywhere: bool) -> int:
     if not (sys.stdin.isatty() and sys.stdout.isatty()):
         raise BadInput("The room needs a terminal. From a script, use a command: see `switchboard --help`.")
     if not demo:
-        code, then = _run(Home.find(), current_folder())
+        code, then = _run(Home.find(), current_folder(), everywhere=everywhere)
         if then != "demo":
             return code
     from switchboard_tui.demo.stage import stage
 
     with stage() as (home, project):
-        return _run(home, str(project))[0]
+        return _run(home, str(project), is_demo=True)[0]
 
 
-def _run(home: Home, folder: str) -> tuple[int, str | None]:
+def _run(home: Home, folder: str, *, everywhere: bool = False, is_demo: bool = False) -> tuple[int, str | None]:
     settings = load_settings(home)
-    connection = reach_broker(home)  # first, so that a new broker loads while Textual does
+    client = Client(home)  # first, so that the broker loads and answers while Textual loads
+    with suppress(Disconnected):
+        client.tell(OpenRoom(folder, everywhere=everywhere))
     from switchboard_tui.room.app import Room
 
-    room = Room(home, folder, settings, connection)
+    room = Room(home, folder, settings, client.socket, everywhere=everywhere)
+    if is_demo:
+        from switchboard_tui.demo.guide import Guide
+
+        room.guide = Guide()
     then = room.run()
     return room.return_code or 0, then

@@ -14,7 +14,7 @@ from switchboard_tui.core.dispatcher.telling import model_words
 from switchboard_tui.core.errors import Refused
 from switchboard_tui.core.events import Event
 from switchboard_tui.core.order import REPAIR_ROUNDS
-from switchboard_tui.core.status import status_of
+from switchboard_tui.core.status import status_of, token_words
 from switchboard_tui.core.supervisor import Supervisor
 from switchboard_tui.core.text import one_line, plain
 
@@ -28,6 +28,7 @@ _ANSWERS = {
     "verdict": "accept ID | send ID TEXT",
     **dict.fromkeys(("landing", "findings"), "repair ID (send it to the agent) | deny ID (set it aside)"),
     "approval": "approve ID | deny ID [--reason TEXT]",
+    "budget": "approve ID (as many again) | answer ID NUMBER (so many more) | deny ID (stop it)",
     "quota": "handoff ID [--to AGENT] | resume ID | stop ID",
     **dict.fromkeys(("login", "failure", "delivery"), "resume ID | handoff ID | resend ID | show ID"),
     "held": "resume ID (start it anyway) | stop ID, or deal with the order that holds it",
@@ -94,7 +95,7 @@ class Printer:
             "overlap": "; ".join(record.overlap_warnings),
             "reference": record.order.reference and f"its use was {record.reference_word}",
             "guard": record.started_at and record.guard_word,
-            "tokens": record.usage and f"{record.usage.input_tokens:,} in, {record.usage.output_tokens:,} out",
+            "tokens": token_words(record),
             "grade": assignment.grade_reason and f"{assignment.grade_label}: {assignment.grade_reason}",
             "member": assignment.member,
             "asked by": record.managed and record.managed.by,

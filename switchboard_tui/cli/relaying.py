@@ -13,7 +13,6 @@ from typing import Any
 from msgspec import to_builtins
 
 from switchboard_tui.cli.command import Command, is_person
-from switchboard_tui.cli.open_room import current_folder
 from switchboard_tui.cli.output import warn
 from switchboard_tui.core.clock import dated
 from switchboard_tui.core.errors import BadInput, Problem, Refused
@@ -156,9 +155,9 @@ class Relaying(Command):
 
     @cached_property
     def _folder(self) -> str:
-        if not os.path.isdir(
-            folder := os.path.join(current_folder(), os.path.expanduser(self.arguments.cwd or ""))
-        ):
+        if self.arguments.host:
+            return os.path.join(self.folder, self.arguments.cwd or "")
+        if not os.path.isdir(folder := os.path.join(self.folder, os.path.expanduser(self.arguments.cwd or ""))):
             raise BadInput(f"{folder} is no folder. Give the project's path.")
         return os.path.realpath(folder)
 

@@ -10,10 +10,10 @@ from switchboard_tui.core.text import listed
 
 AttentionKind = Literal[
     "permission", "question", "dialog", "plan", "red_line", "stall", "delivery", "verdict", "error", "login", "quota",
-    "failure", "findings", "landing", "held", "approval",
+    "failure", "findings", "landing", "held", "approval", "budget",
 ]  # fmt: skip
-ASKING: frozenset[AttentionKind] = frozenset({"permission", "question", "dialog"})
-ANSWERABLE: frozenset[AttentionKind] = ASKING | {"plan", "red_line", "approval"}
+ASKING: frozenset[AttentionKind] = frozenset({"permission", "question", "dialog", "budget"})
+ANSWERABLE: frozenset[AttentionKind] = ASKING | {"plan", "red_line", "approval", "budget"}
 FOR_THE_AGENT: frozenset[AttentionKind] = frozenset({"findings", "landing"})
 """What the person either sends to the agent or sets aside."""
 

@@ -49,3 +49,10 @@ def repeated_use(text: str) -> str | None:
     """The use of a reference that the agent has stated. The order itself never spells the line out whole."""
     match = _REPEATED.search(text)
     return " ".join(match[1].lower().split()) if match else None
+
+
+def offered_options(claim: str) -> tuple[str, ...]:
+    """The numbered list that stands beside a closing question."""
+    found = re.findall(r"(?m)^\W*(\d)[.)、]\s*(.+)$", "\n".join(claim.splitlines()[-12:]))
+    is_list = len(found) > 1 and [int(number) for number, _ in found] == [*range(1, len(found) + 1)]
+    return tuple(one_line(text) for _, text in found) if is_list else ()

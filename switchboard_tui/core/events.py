@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from datetime import tzinfo
 from enum import StrEnum
 from typing import Any
@@ -35,6 +36,7 @@ class Kind(StrEnum):
     RED_LINE_CROSSED = "red_line_crossed"
     LOGIN_FAILED = "login_failed"
     QUOTA_SPENT = "quota_spent"
+    BUDGET_SPENT = "budget_spent"
     AGENT_ERROR = "agent_error"
     STALL = "stall"
     STALL_CLEARED = "stall_cleared"
@@ -64,6 +66,7 @@ class Kind(StrEnum):
     DISMISSED = "dismissed"
 
 
+_KINDS = frozenset(map(str, Kind))
 ENDINGS = frozenset({Kind.CLOSED, Kind.STOPPED, Kind.FAILED})
 DECISIONS = ENDINGS | {
     Kind.HELD,
@@ -75,6 +78,7 @@ DECISIONS = ENDINGS | {
     Kind.RED_LINE_CROSSED,
     Kind.LOGIN_FAILED,
     Kind.QUOTA_SPENT,
+    Kind.BUDGET_SPENT,
     Kind.DELIVERY_FAILED,
     Kind.VERDICT,
     Kind.REVIEWED,
@@ -91,6 +95,17 @@ class Event(Struct, frozen=True):
     kind: str
     summary: str
     data: dict[str, Any]
+
+    def matches(self, words: list[str]) -> bool:
+        """Of the supervisors and of the kinds among the words any will do. The other words must all occur."""
+        names = {word for word in words if re.fullmatch(r"(.+:)?s\d+", word)}
+        kinds = {*words} & _KINDS
+        text = f"{self.kind} {self.summary}".casefold()
+        return (
+            (not names or self.supervisor.casefold() in names)
+            and (not kinds or self.kind in kinds)
+            and all(word in text for word in {*words} - names - kinds)
+        )
 
     def public(self, zone: tzinfo | None) -> dict[str, Any]:
         return structs.asdict(self) | {"at": iso(self.at, zone)}

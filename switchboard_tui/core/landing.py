@@ -20,9 +20,12 @@ class Landed(Struct, frozen=True, kw_only=True):
     checks: tuple[CheckRun, ...] = ()
     without_pass: str = ""  # the verdict that the person overrode
     url: str = ""
+    was_there: bool = False  # the branch held all of it already
 
     @property
     def summary(self) -> str:
+        if self.was_there:
+            return f"{self.onto} has all of it already, so no commit was made"
         done = {"squash": "squashed onto", "merge": "merged into", "pr": f"opened {self.url} against"}[
             self.method
         ]

@@ -31,8 +31,13 @@ UNCONFIRMED_BYPASS = Problem(
     "authority", "bypass lets the agent run anything without asking. Confirm it with --confirm-bypass."
 )
 
-LISTS = frozenset({"red_lines", "acceptance", "deliverables", "allow", "lift", "after"})
-_LIST_FLAGS = {"red_lines": "--red-line", "acceptance": "--accept", "deliverables": "--deliverable"}
+LISTS = frozenset({"red_lines", "acceptance", "deliverables", "allow", "lift", "after", "attachments"})
+_LIST_FLAGS = {
+    "red_lines": "--red-line",
+    "acceptance": "--accept",
+    "deliverables": "--deliverable",
+    "attachments": "--attach",
+}
 _CHECK_LINE = re.compile(r"(?:[-*•]\s+)?(?:verify|验收命令|验收)\s*[:：]\s*(.*)", re.IGNORECASE | re.DOTALL)
 # 验收： also heads ordinary Chinese prose. A first word in Chinese names no program, unless it is a path.
 _SENTENCE = re.compile(r"(?![\w.-]*/\S*\.[a-z]+(?:\s|$))[\w.-]*?[\u4e00-\u9fff]")
@@ -68,6 +73,10 @@ class Order(Struct, frozen=True, kw_only=True):
     run_timeout: Annotated[
         int, about("the seconds after which the agent is stopped, or 0 for never", ge=0, le=10**7)
     ] = 0
+    token_budget: Annotated[
+        int, about("the tokens, in and out, after which it pauses and asks, or 0 for no limit", ge=0, le=10**12)
+    ] = 0
+    attachments: Annotated[tuple[str, ...], about("paths of files or images for the agent to look at")] = ()
     route_reason: Annotated[str, about("text that says why this route")] = ""
     reference: Annotated[str, about("text that names outside material to use")] = ""
     reference_use: Annotated[
@@ -197,7 +206,7 @@ def as_typed(value: Any) -> str:
     """A field's value as it stands in a form."""
     if isinstance(value, bool):
         return "yes" if value else "no"
-    return "\n".join(value) if isinstance(value, tuple) else str(value)
+    return "\n".join(map(str, value)) if isinstance(value, tuple | list) else str(value)
 
 
 def flag_of(field: str) -> str:
@@ -212,3 +221,10 @@ def _tidy(value: Any) -> Any:
 
 def _texts(values: Mapping[str, Any]) -> list[str]:
     return [str(item) for value in values.values() for item in (value if isinstance(value, tuple) else [value])]
+
+
+def from_template(template: Mapping[str, Any], target: str) -> dict[str, Any]:
+    """The person's words take the place of {target} in its target, or else follow it."""
+    frame = str(template.get("target", ""))
+    whole = frame.replace("{target}", target) if "{target}" in frame else f"{frame}\n{target}"
+    return {**template, "target": whole.strip()}

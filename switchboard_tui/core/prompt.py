@@ -38,6 +38,7 @@ _REPORT = (
     "End with what you did, how you checked it, and what is still open. Never fake a result, or weaken a test to "
     "get one. If you cannot go on without a decision, stop, and begin your last line with `BLOCKED:` and what you need."
 )
+ATTACHED = "switchboard-attachments"
 ORDER_OPENING = "Carry out this dispatch order."
 FOLLOW_UP = "\nMy newest message:\n"
 LAST_WORDS = "`BLOCKED:` and what you need."  # of every order
@@ -78,6 +79,7 @@ def order_prompt(record: Supervisor) -> str:
         ],
         "Route": [f"You were chosen because: {order.route_reason}" if order.route_reason else ""],
         "Reference": _reference(order) if order.reference else [],
+        "Attachments": _list("Look at these. They are no part of the work:", attached_paths(record)),
         "Deliverables": _list("These must exist when you finish:", order.deliverables),
         "Acceptance": [
             *_list("When your turn ends, these are run in the workspace, and each must exit 0:", order.checks),
@@ -90,6 +92,16 @@ def order_prompt(record: Supervisor) -> str:
     speciality = f", whose speciality is {assignment.speciality}" if assignment.speciality else ""
     who = f" You are {assignment.member}, a member of my crew{speciality}." if assignment.member else ""
     return "\n\n".join([ORDER_OPENING + who, *parts])
+
+
+def attached_paths(record: Supervisor) -> list[str]:
+    """In a worktree each is copied, since agents ask before they read outside it, or refuse."""
+    if not record.workspace.branch:
+        return [*record.order.attachments]
+    return [
+        f"{ATTACHED}/{place}-{path.rpartition('/')[2]}"
+        for place, path in enumerate(record.order.attachments, 1)
+    ]
 
 
 def split_target(request: str, scale: Mapping[str, GradeStep]) -> str:

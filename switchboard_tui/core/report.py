@@ -14,6 +14,7 @@ from switchboard_tui.core.conversation import Usage
 from switchboard_tui.core.lifecycle import State
 from switchboard_tui.core.order import REPAIR_ROUNDS
 from switchboard_tui.core.secrets import redact_all
+from switchboard_tui.core.status import token_words
 from switchboard_tui.core.supervisor import Findings, Supervisor
 from switchboard_tui.core.text import counted, fenced, listed, one_line
 from switchboard_tui.core.verdict import CheckRun, Verdict, checklist, failures
@@ -81,7 +82,7 @@ def build_report(
     evidence = result.evidence if result else None
     asked, answered = record.profile.model_for(order) or None, (usage and usage.model) or None
     seconds = max(0, (record.ended_at or now) - record.created_at)
-    tokens = f"{usage.input_tokens:,} in, {usage.output_tokens:,} out" if usage else "unknown"
+    tokens = token_words(record) or "unknown"
     how = f"{'in a window' if record.profile.interactive else 'one-shot'}, {record.guard_word}"
     how = "your own work" if record.is_direct else how
     mechanism = [
@@ -91,6 +92,7 @@ def build_report(
         *(f"Fallback: {fallback}." for fallback in record.fallbacks or ["none"]),
         f"Model asked for: {asked or 'its default'}. Model that answered: {answered or 'unknown'}.",
         f"Repair rounds: {record.repair_rounds} of {REPAIR_ROUNDS}. Time: {span(seconds)}. Tokens: {tokens}.",
+        *([f"Its time went to: {words}."] if (words := record.timeline.words(now)) else []),
     ]
     report = Report(
         id=record.id,

@@ -2,10 +2,11 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Mapping
 from datetime import tzinfo
 from functools import cached_property
-from typing import Annotated, Any
+from typing import Annotated, Any, Literal
 
 from msgspec import Struct
 
@@ -29,6 +30,22 @@ Seconds = Annotated[int, about("a whole number of seconds, 1 or more", ge=1, le=
 _MOST_MEMBERS = 1000
 
 
+class Alerts(Struct, frozen=True, kw_only=True):
+    bell: Annotated[bool, about("true or false")] = True
+    title: Annotated[bool, about("true or false")] = True
+    desktop: Annotated[bool, about("true or false")] = True
+    command: Annotated[
+        tuple[str, ...], about('a program and its arguments, such as ["notify-phone", "--loud"]')
+    ] = ()
+
+
+class Host(Struct, frozen=True, kw_only=True):
+    folder: Annotated[str, about('the project\'s folder there, such as "~/src/{project}"')] = ""
+    program: Annotated[
+        str, about('the command that runs Switchboard there, such as "~/.local/bin/switchboard"')
+    ] = "switchboard"
+
+
 class Settings(Struct, frozen=True, kw_only=True, dict=True):
     default_route: Annotated[str, about("the name of an agent, or auto")] = ""
     auto_routes: Annotated[tuple[str, ...], about('a list of agents, such as ["claude", "codex"]')] = ()
@@ -47,7 +64,11 @@ class Settings(Struct, frozen=True, kw_only=True, dict=True):
     quota_backoff: Seconds = 300
     quota_retries: Annotated[int, about("a whole number from 0 to 20", ge=0, le=20)] = 4
     timezone: Annotated[str, about("a zone's name, such as Asia/Shanghai")] = ""
-    theme: Annotated[str, about("dark or light")] = "dark"
+    theme: Annotated[str, about("the name of a theme, such as dark or light")] = "dark"
+    language: Annotated[Literal["auto", "en", "zh-CN"], about("the language")] = "auto"
+    alerts: Annotated[dict[str, Any], about("a table with bell, title, desktop and command")] = {}
+    hosts: Annotated[dict[str, dict[str, Any]], about("one [hosts.NAME] table for each machine")] = {}
+    templates: Annotated[dict[str, dict[str, Any]], about("one [templates.NAME] table for each template")] = {}
     keys: Annotated[dict[str, str], about('a table from action to keys, such as leave = "ctrl+g"')] = {}
     agents: Annotated[dict[str, dict[str, Any]], about("one [agents.NAME] table for each agent")] = {}
     crew: Annotated[dict[str, dict[str, Any]], about("one [crew.NAME] table for each member")] = {}
@@ -57,6 +78,14 @@ class Settings(Struct, frozen=True, kw_only=True, dict=True):
     @cached_property
     def members(self) -> dict[str, Member]:
         return with_numbered(read_crew(self.crew, "")[0], min(self.max_parallel, _MOST_MEMBERS))
+
+    @cached_property
+    def alerting(self) -> Alerts:
+        return Alerts(**read_table(self.alerts, Alerts)[0])
+
+    @cached_property
+    def machines(self) -> dict[str, Host]:
+        return {name: Host(**read_table(table, Host)[0]) for name, table in self.hosts.items()}
 
     @cached_property
     def voice(self) -> Voice:
@@ -90,6 +119,21 @@ def parse_settings(table: Mapping[str, Any], source: str) -> Settings:
     crew, more = read_crew(values.get("crew", {}), where)
     problems += more + read_voice(values.get("dispatcher", {}), where)[1]
     problems += read_scale(values.get("grades", {}), where)[1]
+    problems += read_table(values.get("alerts", {}), Alerts, f"{where}alerts.")[1]
+    if isinstance(command := values.get("alerts", {}).get("command"), str) and " " in command.strip():
+        problems.append(
+            Problem(
+                f"{where}alerts.command", 'it is run with no shell. Write a list, such as ["sh", "-c", "…"].'
+            )
+        )
+    for name, template in values.get("templates", {}).items():
+        problems += read_table(template, Order, f"{where}templates.{name}.")[1]
+    for name, host in values.get("hosts", {}).items():
+        problems += read_table(host, Host, f"{where}hosts.{name}.")[1]
+        if not re.fullmatch(r"\w[\w.@-]*", name):
+            problems.append(
+                Problem(f"{where}hosts.{name}", "it is no host's name. Use the name that you give to ssh.")
+            )
     values.setdefault("max_parallel", len(crew))
     settings = Settings(**values)
     try:
@@ -120,6 +164,7 @@ def parse_project_settings(table: Mapping[str, Any], source: str) -> ProjectSett
         "member": "the order",
         "pattern": "the order",
         "packet": "the order",
+        "attachments": "the order",
     }
     defaults, more = read_table(
         {n: v for n, v in table.items() if n not in own and n not in personal}, Order, where

@@ -5,6 +5,7 @@ from __future__ import annotations
 from typing import Literal, NamedTuple
 
 from switchboard_tui.core.lifecycle import State
+from switchboard_tui.core.spending import Total, total_of
 from switchboard_tui.core.supervisor import Supervisor
 
 Tone = Literal["urgent", "bad", "warning", "good", "busy", "quiet"]
@@ -76,3 +77,11 @@ def status_of(record: Supervisor) -> Status:
     if record.result and record.state in (State.IDLE, State.UNKNOWN, State.CLOSED):
         return Status("◇", "stale", "warning") if record.result.stale else _BY_VERDICT[record.verdict]
     return _BY_STATE[record.state]
+
+
+def token_words(record: Supervisor) -> str:
+    """Empty where the agent reports none."""
+    if not (used := total_of(record.spent) if record.spent else record.usage):
+        return ""
+    words = f"{used.input_tokens:,} in, {used.output_tokens:,} out"
+    return f"{words}, {used.cost_words}" if isinstance(used, Total) and used.cost is not None else words

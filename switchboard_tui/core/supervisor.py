@@ -9,6 +9,7 @@ from typing import Any, Literal
 from msgspec import Struct, field, to_builtins
 
 from switchboard_tui.core.attention import Attention, Crossing
+from switchboard_tui.core.claim import offered_options
 from switchboard_tui.core.clock import iso
 from switchboard_tui.core.conversation import Conversation, Usage
 from switchboard_tui.core.diff import Comment
@@ -19,7 +20,9 @@ from switchboard_tui.core.order import Order, as_given, as_typed
 from switchboard_tui.core.profile import Profile
 from switchboard_tui.core.red_lines import Hold, Rule, rules_of
 from switchboard_tui.core.relayed import Handoff, Managed
+from switchboard_tui.core.spending import Spent
 from switchboard_tui.core.text import listed, one_line
+from switchboard_tui.core.timeline import Phase, Timeline
 from switchboard_tui.core.verdict import CheckRun, Result, Verdict, failures
 
 
@@ -158,6 +161,9 @@ class Supervisor(Struct, kw_only=True):
     handoff: Handoff | None = None
     packet: str = ""  # the folder of its latest
     managed: Managed | None = None
+    spent: list[Spent] = []
+    more_tokens: int = 0  # that the person has allowed beyond the order's budget
+    timeline: Timeline = field(default_factory=Timeline)
 
     @property
     def title(self) -> str:
@@ -180,6 +186,27 @@ class Supervisor(Struct, kw_only=True):
     @property
     def has_timed_out(self) -> bool:
         return self.ending is not None and "run_timeout" in self.ending.reason
+
+    @property
+    def tokens(self) -> int:
+        return sum(one.input_tokens + one.output_tokens for one in self.spent)
+
+    @property
+    def is_over_budget(self) -> bool:
+        return 0 < self.order.token_budget <= self.tokens - self.more_tokens
+
+    @property
+    def phase(self) -> Phase | None:
+        kind = self.attention.kind if self.attention else None
+        if self.state == State.CHECKING or self.is_landing:
+            return "checking"
+        if self.is_final or self.state == State.CLOSING:
+            return None
+        if kind:
+            return "stalled" if kind in ("stall", "quota") else "waiting"
+        if self.state == State.QUEUED:
+            return "queued"
+        return "working" if self.state in (State.PREPARING, State.STARTING) or self.turn != "none" else "idle"
 
     @property
     def is_interrupted(self) -> bool:
@@ -210,6 +237,13 @@ class Supervisor(Struct, kw_only=True):
         if self.handoff and self.handoff.earlier_routes:  # the packet that it began with is out of date
             fields.pop("packet", None)
         return {name: as_typed(value) for name, value in fields.items()}
+
+    @property
+    def fields_to_repeat(self) -> dict[str, str]:
+        """The same work as a new task: in no chain, after nothing, and from no packet."""
+        return {
+            name: text for name, text in self.typed_fields.items() if name not in ("chain", "after", "packet")
+        }
 
     @property
     def typed_route(self) -> str:
@@ -276,7 +310,7 @@ class Supervisor(Struct, kw_only=True):
         if self.plan:
             return Attention("plan", f"approve its plan: {one_line(self.plan)}", self.plan)
         if self.question:
-            return Attention("question", self.question, self.claim)
+            return Attention("question", self.question, self.claim, offered_options(self.claim))
         if held := self.held_back:
             return Attention("landing", held.summary, held.detail)
         if (findings := self.findings) and findings.is_open:
@@ -378,7 +412,8 @@ class Supervisor(Struct, kw_only=True):
             "red_lines": [{"line": line, "held": hold} for line, hold in self.holds],
             "continues_at": self.quota and self.quota.retry_at and iso(self.quota.retry_at, zone),
             **{
-                name: getattr(self, name) for name in ("guarded", "grants", "corrections", "usage", "fallbacks")
+                name: getattr(self, name)
+                for name in ("guarded", "grants", "corrections", "usage", "spent", "fallbacks")
             },
             **{name: getattr(self, name) for name in (*shown, "conversation", "saved", "dismissed", "order")},
             **{name: (at := getattr(self, name)) and iso(at, zone) for name in times},

@@ -18,7 +18,7 @@ from switchboard_tui.core.supervisor import Supervisor
 from switchboard_tui.demo.project import FILES
 from switchboard_tui.home import Home
 from switchboard_tui.protocol.client import Client, stop_broker
-from switchboard_tui.protocol.messages import AwaitOutcome, Dispatch, Land, Shutdown
+from switchboard_tui.protocol.messages import AwaitOutcome, Dispatch, Land, OpenRoom, Plan, Preview, Shutdown
 
 _ROLES = {
     "scripted": "fixer",
@@ -32,6 +32,7 @@ _ROLES = {
 }
 _TEST = "VERIFY: python3 -m unittest -q cart_test."
 _BOASTER = "s2"
+_DRAFT = {"target": "Add a gift card option; write the shipping page", "acceptance": "VERIFY: test -s NOTES.md"}
 _SCENES = (
     {"route": "scripted", "target": "Fix the crash on an empty cart", "acceptance": _TEST + "Average"},
     {"route": "scripted-boast", "target": "Make discounts a percentage", "acceptance": _TEST + "Discount"},
@@ -62,6 +63,8 @@ def stage() -> Iterator[tuple[Home, Path]]:
         try:
             for scene in _SCENES:
                 client.call(Dispatch(str(project), dict(scene)), list[Supervisor])
+            client.call(OpenRoom(str(project)), type(None))
+            client.call(Plan(str(project), _DRAFT, from_form=True), Preview)
             threading.Thread(target=_land_when_repaired, args=(Client(home),), daemon=True).start()
             yield home, project
         finally:
@@ -80,6 +83,7 @@ def _config() -> str:
     lines = ['default_route = "scripted"', 'review_route = "scripted-review"', "max_parallel = 20"]
     lines.append('auto_routes = ["scripted", "scripted-review"]')  # so that no rule can choose a real agent
     lines.append('handoff_routes = ["scripted-spent", "scripted"]')
+    lines.append("alerts = { desktop = false }")
     for route, role in _ROLES.items():
         command = [sys.executable, "-I", str(Path(__file__).with_name("agent.py")), role]
         lines += [

@@ -18,7 +18,8 @@ T = TypeVar("T")
 class AsyncClient(asyncio.Protocol):
     _transport: asyncio.Transport
 
-    def __init__(self, home: Home, on_push: Callable[[Push], None]) -> None:
+    def __init__(self, home: Home, on_push: Callable[[Push], None], *, greets: bool = True) -> None:
+        self._greets = greets
         self.lost = asyncio.Event()
         self._home = home
         self._on_push = on_push
@@ -48,7 +49,7 @@ class AsyncClient(asyncio.Protocol):
 
     def connection_made(self, transport: asyncio.BaseTransport) -> None:
         self._transport = cast(asyncio.Transport, transport)
-        self._transport.write(wire.hello())
+        self._transport.write(wire.hello() if self._greets else b"")
 
     def data_received(self, data: bytes) -> None:
         for message in map(wire.decode_incoming, self._splitter.feed(data)):

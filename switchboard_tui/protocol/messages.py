@@ -14,6 +14,7 @@ from switchboard_tui.core.landing import Method
 from switchboard_tui.core.picture import Row
 from switchboard_tui.core.relayed import Managed
 from switchboard_tui.core.settings import Settings
+from switchboard_tui.core.spending import GROUPINGS
 from switchboard_tui.core.supervisor import Supervisor
 from switchboard_tui.protocol.base import About, Message
 from switchboard_tui.protocol.relay import HandOff, ManagerRequest, RelayRequest, SendSlice
@@ -103,12 +104,6 @@ class List(Message):
     limit: int = 0  # the newest so many; 0 for all
 
 
-class ResumeInterrupted(Message):
-    """list[Supervisor]: those of this project that a restart of the machine cut off."""
-
-    folder: str
-
-
 class Clean(Message):
     """list[Cleaned]."""
 
@@ -132,6 +127,29 @@ class OpenRoom(Message):
 
     folder: str
     since: int = 0
+    everywhere: bool = False  # every project's supervisors and events
+    is_remote: bool = False  # the room keeps its draft on its own machine
+
+
+class Watch(Message):
+    """Nothing. Frames follow from these terminals, at their own sizes, in place of those watched before."""
+
+    ids: list[str]
+
+
+class ReadSpending(Message):
+    """Spending."""
+
+    folder: str | None  # None for every project
+    days: int = 30
+    groupings: tuple[str, ...] = GROUPINGS
+
+
+class CompletePath(Message):
+    """list[str]: the paths that begin so."""
+
+    folder: str
+    start: str
 
 
 # Requests about one supervisor.
@@ -304,7 +322,7 @@ Request = (
     | Show | ReadDiff | ReadOutput | Send | Verify | Accept | Close | Stop | Resume | Dismiss | AwaitOutcome
     | Follow | Clean | Cancel | Repair | Review | AddComment | SendComments | Land
     | AskForSplit | Crew | Resend | Move | FollowUp | HandOff | SendSlice | RelayRequest | ManagerRequest
-    | ResumeInterrupted | Peers | Allowed | Correct | Answer | View | Copy | TerminalInput
+    | Watch | ReadSpending | CompletePath | Peers | Allowed | Correct | Answer | View | Copy | TerminalInput
 )  # fmt: skip
 
 
@@ -403,6 +421,7 @@ class Snapshot(Message):
     events: list[Event]
     draft: dict[str, str]
     next_sweep_at: float
+    last_visit_at: float | None = None
 
 
 class Change(Message):
@@ -410,6 +429,7 @@ class Change(Message):
     events: list[Event] = []
     next_sweep_at: float | None = None
     trouble: str | None = None  # why nothing can be stored; empty when that is over
+    settings_changed: bool = False
 
 
 class Frame(Message):

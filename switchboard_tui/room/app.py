@@ -4,14 +4,15 @@ from __future__ import annotations
 
 import asyncio
 import gc
+import os
 import signal
 import socket
 import time
 from collections.abc import Awaitable, Callable, Iterable
-from contextlib import suppress
+from datetime import tzinfo
 from functools import partial
 from inspect import isawaitable
-from typing import TYPE_CHECKING, Any, NamedTuple, cast
+from typing import TYPE_CHECKING, Any, Literal, NamedTuple, TypeVar, cast
 
 from textual import events
 from textual.app import App, ComposeResult, SystemCommand
@@ -19,20 +20,25 @@ from textual.content import Content
 from textual.screen import Screen
 from textual.widget import Widget
 
+from switchboard_tui.config import load_settings
 from switchboard_tui.core.errors import Refused
 from switchboard_tui.core.settings import Settings
 from switchboard_tui.core.supervisor import Supervisor
 from switchboard_tui.core.text import one_line, plain
 from switchboard_tui.home import Home
 from switchboard_tui.protocol import messages as m
+from switchboard_tui.room.actions import ACTIONS, SCOPE_WORDS, Action, Scope
+from switchboard_tui.room.away import Away
 from switchboard_tui.room.board import Board
+from switchboard_tui.room.calling import Caller
 from switchboard_tui.room.commands import Commands
 from switchboard_tui.room.detail import Detail
 from switchboard_tui.room.driver import RoomDriver, key_name
 from switchboard_tui.room.event_stream import EventStream
 from switchboard_tui.room.footer import Footer
-from switchboard_tui.room.keymap import ACTIONS, Keymap, Scope
+from switchboard_tui.room.keymap import Keymap
 from switchboard_tui.room.link import Link
+from switchboard_tui.room.links import Links
 from switchboard_tui.room.palette import Palette
 from switchboard_tui.room.request_pane import RequestPane
 from switchboard_tui.room.supervisor_list import SupervisorList
@@ -43,9 +49,13 @@ if TYPE_CHECKING:
 
     from switchboard_tui.room.bar import Bar
     from switchboard_tui.room.form import Form
+    from switchboard_tui.room.wall import Wall
 
 _TYPING_PAUSE, _ARCHIVE_ROWS = 0.1, 200
 _FORM_DELAY = 0.03  # seconds for the list and the terminal to be drawn first
+T = TypeVar("T")
+ViewName = Literal["", "detail", "list", "events", "wall", "timeline"]
+_ENTRANCES = {"diff": "diff", "events": "events", "form": "new", "bar": "message", "terminal": "type"}
 _WIDE = 110  # columns from which the detail pane fits beside the list
 
 
@@ -64,19 +74,36 @@ class Room(App[str | None], inherit_bindings=False):
     AUTO_FOCUS = "SupervisorList"
 
     def __init__(
-        self, home: Home, folder: str, settings: Settings, connection: socket.socket | None = None
+        self,
+        home: Home,
+        folder: str,
+        settings: Settings,
+        connection: socket.socket | None = None,
+        *,
+        everywhere: bool = False,
     ) -> None:
-        self.palette = Palette(settings.theme)
+        """`connection` has asked for the room already."""
+        self.settings, self.settings_fault = settings, ""
+        self.palette = Palette(settings.theme, home)
         self.keymap = Keymap(settings.keys)
-        super().__init__(driver_class=RoomDriver)
+        super().__init__(driver_class=RoomDriver, ansi_color=bool(os.environ.get("NO_COLOR")) or None)
         self.HORIZONTAL_BREAKPOINTS = [(0, "-narrow"), (_WIDE, "-wide")]
         self.VERTICAL_BREAKPOINTS = [(0, "-short"), (36, "-tall")]
         self.register_theme(self.palette.theme)
         self.theme = self.palette.theme.name
-        self.home, self.folder, self.zone = home, folder, settings.zone
+        self.home, self.folder = home, folder
+        self.view: ViewName = ""
         self.clock: Callable[[], float] = time.time
         self.board = Board(folder)
-        self.link = Link(home, self.board, self.on_push, self.redraw)
+        self.link = Links(home, folder, self.on_news)
+        self.link.local.everywhere = everywhere
+        self._caller = Caller(
+            lambda text: self._driver.write(text) if self._driver and self._is_drawn else None
+        )
+        self._is_drawn = False
+        self.away = Away(self.board)
+        self.guide: Callable[[Room], str] | None = None  # the demo's next step
+        self._extras: dict[str, Widget] = {}
         self.question: Question | None = None
         self.top_bar, self.list, self.detail = TopBar(), SupervisorList(), Detail()
         self.events, self.footer = EventStream(), Footer()
@@ -100,11 +127,18 @@ class Room(App[str | None], inherit_bindings=False):
         if not self.is_headless:
             for number in (signal.SIGHUP, signal.SIGTERM):
                 loop.add_signal_handler(number, self.exit)
-        self.run_worker(self.link.keep_up(self.folder, self._connection))
+        self.run_worker(self.link.local.keep_up(self._connection))
+        self._name_panes()
 
     def on_ready(self) -> None:
+        self._is_drawn = True
+        self.link.use(self.settings.machines)
         self.redraw()
         self.set_timer(_FORM_DELAY, lambda: self.run_worker(self.form()))
+
+    @property
+    def zone(self) -> tzinfo | None:
+        return self.settings.zone
 
     @property
     def is_narrow(self) -> bool:
@@ -117,6 +151,8 @@ class Room(App[str | None], inherit_bindings=False):
             return "room"
         if focused is self.detail.terminal:
             return "terminal"
+        if focused is self.events:
+            return "events"
         if self.detail.is_in_diff:
             return "diff"
         return "bar" if self._bar and focused is self._bar.field else "form"
@@ -151,31 +187,104 @@ class Room(App[str | None], inherit_bindings=False):
 
     # From the broker
 
-    def on_push(self, push: m.Push) -> None:
+    def on_news(self, link: Link, push: m.Push | None) -> None:
+        """None tells that the link is lost."""
         if isinstance(push, m.Frame):
-            self.detail.on_frame(push)
-        elif isinstance(push, m.Snapshot | m.Change):
+            (self._wall if self.view == "wall" and self._wall else self.detail).on_frame(push)
+            return
+        if isinstance(push, m.Snapshot | m.Change):
             asked = self.board.asked
-            self.board.apply(push)
+            self.board.apply(push, link.name, is_anew=not link.last_seq)
             if asked and self.board.asked not in (None, asked):
                 self.request_changed_at = time.monotonic()
-            if isinstance(push, m.Snapshot):
-                self.detail.reconnected()
-                if self._draft and not self._draft.done():
-                    self._draft.set_result(push.draft)
-            if push.events:
-                self.events.refresh()
-            self.redraw()
+            others = [
+                one
+                for one in push.supervisors
+                if not (self.detail.terminal.has_focus and one is self.board.selected)
+            ]
+            self._caller.ring_for(
+                others, self.settings.alerting, is_news=bool(link.last_seq) or isinstance(push, m.Change)
+            )
+        if isinstance(push, m.Snapshot):
+            self._take_snapshot(link, push)
+        elif isinstance(push, m.Change) and push.settings_changed and not link.name:
+            self._reload_settings()
+        self.redraw()
+
+    def _take_snapshot(self, link: Link, snapshot: m.Snapshot) -> None:
+        self.away.look_again()
+        self.detail.reconnected()
+        if self._wall:
+            self._wall.reconnected()
+        if self._draft and not self._draft.done() and not link.name:
+            self._draft.set_result(snapshot.draft)
+            if snapshot.last_visit_at:
+                self.away.note(snapshot.last_visit_at, self.clock())
+
+    def _reload_settings(self) -> None:
+        """All of an edit counts, or none of it."""
+        try:
+            settings = load_settings(self.home)
+            theme = self.palette.name if settings.theme == self.settings.theme else settings.theme
+            keymap, palette = Keymap(settings.keys), Palette(theme, self.home)
+        except Refused as error:
+            self.settings_fault = " ".join(map(str, error.problems[:3]))
+            return
+        old, self.settings, self.keymap, self.settings_fault = self.settings, settings, keymap, ""
+        self.use_palette(palette)
+        for host in self.link.use(settings.machines):
+            self.board.forget(host, events_too=True)
+            self.board.arrange()
+        if settings != old and self._form and self._form.done():
+            self._form.result().show_host()
+            self._form.result().ask_broker()
 
     def redraw(self) -> None:
         if not (self.detail.terminal.is_mounted and self.screen_stack):
             return
         self.list.redraw()
         self.detail.redraw()
+        self.events.redraw()
         if self.board.in_inbox:
             self.request_pane.show(self.board.selected)
-        self.top_bar.refresh()
-        self.footer.refresh()
+        if self._wall:
+            self._wall.redraw()
+        for pane in (self.top_bar, self.footer, self._extras.get("timeline")):
+            if pane:
+                pane.refresh()
+        if self._is_drawn:
+            self._caller.show_title(self.board.project, self.board.supervisors.values(), self.settings.alerting)
+
+    # Views
+
+    async def toggle_view(self, name: ViewName) -> None:
+        if name in ("wall", "timeline") and name not in self._extras:
+            from switchboard_tui.room.timeline_pane import TimelinePane
+            from switchboard_tui.room.wall import Wall
+
+            pane = self._extras[name] = Wall() if name == "wall" else TimelinePane()
+            await self.query_one("#middle").mount(pane)
+            self._name_panes()
+        self.show_view("" if self.view == name else name)
+        self.screen.remove_class("-detail")
+        if self.view != "detail" and not (name == "detail" and self.scope == "diff"):
+            self.screen.set_focus(self.events if self.view == "events" else self.list)
+
+    def show_view(self, name: ViewName) -> None:
+        if name != self.view:
+            self.screen.remove_class(f"-view-{self.view}").add_class(f"-view-{name}")
+            self.view = name
+            self.redraw()
+
+    @property
+    def _wall(self) -> Wall | None:
+        return cast("Wall | None", self._extras.get("wall"))
+
+    def _name_panes(self) -> None:
+        self.list.border_title = "Inbox" if self.board.in_inbox else "Supervisors"
+        self.events.border_title = "Events"
+        if timeline := self._extras.get("timeline"):
+            timeline.border_title = "Timeline"
 
     # From the person
 
@@ -210,15 +319,34 @@ class Room(App[str | None], inherit_bindings=False):
     async def perform(self, name: str) -> None:
         action = self.keymap.action(name)
         try:
-            if name == "resume" and self.board.link == "stopped":
-                self.link.start_broker()
+            stopped = [link for link in self.link if link.state == "stopped"]
+            is_about_a_live_one = self.board.selected and self.link.of(self.board.selected_id) not in stopped
+            if (
+                name == "resume"
+                and stopped
+                and not (is_about_a_live_one and not action.why_not(self.board.selected))
+            ):
+                for link in stopped:
+                    link.start_broker()
             elif why_not := action.why_not(self.board.selected):
                 self.say(why_not)
             elif isawaitable(work := getattr(self._commands, name)()):
                 await work
         except Refused as error:
             self.complain(str(error))
+        self.board.is_pinned = self.board.is_pinned or self.scope in ("terminal", "diff")
         self.redraw()
+
+    def suspended(self, work: Callable[[], T]) -> T:
+        """Runs it with the terminal to itself."""
+        with self.suspend():
+            try:
+                results = [work()]
+            except Refused as error:  # raised through `suspend`, it would leave the room suspended
+                results, refusal = [], error
+        if not results:
+            raise refusal
+        return results[0]
 
     def request(self, request: m.Request | Callable[[], Awaitable[None]]) -> None:
         """Sends a request that may take long. Its effects come back as changes."""
@@ -258,7 +386,7 @@ class Room(App[str | None], inherit_bindings=False):
             self.board.selected_id = None if wanted else self.board.selected_id
             self.board.rows = []
             self.board.arrange()
-            self.list.border_title = "Inbox" if wanted else "Supervisors"
+            self._name_panes()
             self.screen.set_class(wanted, "-inbox")
 
     def set_filter(self, text: str) -> None:
@@ -273,13 +401,14 @@ class Room(App[str | None], inherit_bindings=False):
         self.redraw()
 
     async def _search_archive(self, words: list[str]) -> None:
-        found = []
+        found: list[Supervisor] = []
         if words:
             await asyncio.sleep(_TYPING_PAUSE)
-            with suppress(Refused):
-                found = await self.link.call(
-                    m.List(True, words, self.board.project, _ARCHIVE_ROWS), list[Supervisor]
-                )
+            request = m.List(
+                True, words, None if self.link.local.everywhere else self.board.project, _ARCHIVE_ROWS
+            )
+            answers = await self.link.call_each(request, list[Supervisor])
+            found = [record for answer in answers.values() if isinstance(answer, list) for record in answer]
         self.board.archive = {record.id: record for record in found if record.dismissed}
         self.board.arrange()
         self.redraw()
@@ -290,11 +419,21 @@ class Room(App[str | None], inherit_bindings=False):
     def on_descendant_focus(self) -> None:
         if self._bar and self._bar.display and self.scope != "bar":
             self._bar.close()
+        if self.scope != "bar":
+            self.board.is_pinned = self.scope in ("terminal", "diff")
+            self.board.arrange()
         self.redraw()
 
     def on_text_area_changed(self) -> None:
-        if self._bar and self.scope == "bar" and self._bar.send is None:
-            self.set_filter(self._bar.field.text)
+        if self._bar and self.scope == "bar" and self._bar.filters:
+            self._bar.filters(self._bar.field.text)
+
+    def on_app_blur(self) -> None:
+        self.away.leave(self.clock())
+
+    def on_app_focus(self) -> None:
+        self.away.come_back(self.clock())
+        self.redraw()
 
     def on_resize(self) -> None:
         self.call_after_refresh(self.redraw)
@@ -304,10 +443,16 @@ class Room(App[str | None], inherit_bindings=False):
 
     def get_system_commands(self, screen: Screen[Any]) -> Iterable[SystemCommand]:
         for action in ACTIONS:
-            if action.scope == "room":
-                about = action.why_not(self.board.selected) or action.help
-                title = f"{action.label} ({self.keymap.shown(action.name)})"
-                yield SystemCommand(escape(title), escape(about), partial(self.perform, action.name))
+            about = action.why_not(self.board.selected) or action.help
+            title = f"{SCOPE_WORDS[action.scope]}{action.label} ({self.keymap.shown(action.name)})"
+            yield SystemCommand(escape(title), escape(about), partial(self._perform_from_afar, action))
+
+    async def _perform_from_afar(self, action: Action) -> None:
+        """First goes where the action works."""
+        if action.scope not in ("room", self.scope):
+            await self.perform(_ENTRANCES[action.scope])
+        if action.scope in ("room", self.scope):
+            await self.perform(action.name)
 
     # For the panes
 
@@ -324,8 +469,9 @@ class Room(App[str | None], inherit_bindings=False):
 
     def use_palette(self, palette: Palette) -> None:
         self.palette = palette
-        self.register_theme(palette.theme)
-        self.theme = palette.theme.name
+        if self.theme != palette.theme.name:
+            self.register_theme(palette.theme)
+            self.theme = palette.theme.name
 
     def get_theme_variable_defaults(self) -> dict[str, str]:
         return dict(self.palette.theme.variables)

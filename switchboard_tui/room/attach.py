@@ -9,10 +9,10 @@ import signal
 import sys
 import termios
 import tty
+from collections.abc import Callable
 
 from switchboard_tui.core.errors import BadInput, Disconnected, Refused
 from switchboard_tui.core.supervisor import Supervisor
-from switchboard_tui.home import Home
 from switchboard_tui.protocol.client import Client, lost_broker
 from switchboard_tui.protocol.messages import Goodbye, Output, RawInput, Show, View, WindowClosed
 from switchboard_tui.room.keymap import Keymap, split_key
@@ -50,13 +50,13 @@ def leave_pattern(keys: list[str]) -> re.Pattern[bytes]:
     return re.compile("|".join(spellings).encode())
 
 
-def attach(home: Home, supervisor_id: str, keymap: Keymap) -> str:
+def attach(connect: Callable[[], Client], supervisor_id: str, keymap: Keymap) -> str:
     """Returns why it ended."""
     if not (sys.stdin.isatty() and sys.stdout.isatty()):
         raise BadInput(
             f"attach needs a terminal. For the text alone, use `switchboard output {supervisor_id}`."
         )
-    client = Client(home)
+    client = connect()
     record = client.call(Show(supervisor_id), Supervisor)
     if record.is_final:
         raise Refused(
@@ -74,8 +74,8 @@ def attach(home: Home, supervisor_id: str, keymap: Keymap) -> str:
             except Disconnected:
                 if attempts_left:
                     client.close()
-                    client = Client(home)
-        raise lost_broker(home)
+                    client = connect()
+        raise lost_broker(client.home)
     finally:
         client.close()
         signal.signal(signal.SIGWINCH, previous_handler)

@@ -18,6 +18,7 @@ class Bar(Horizontal):
         super().__init__()
         self.field = Field("bar", multiline=True)
         self.send: Callable[[str], Request] | None = None  # None while it holds the filter
+        self.filters: Callable[[str], None] | None = None
         self.opened_from: Widget | None = None
         self._title = ""
         self._label = Static(markup=False)
@@ -26,7 +27,16 @@ class Bar(Horizontal):
     def compose(self) -> ComposeResult:
         yield from (self._label, self.field)
 
-    def open(self, title: str, send: Callable[[str], Request] | None, text: str = "") -> None:
+    def open(
+        self,
+        title: str,
+        send: Callable[[str], Request] | None,
+        text: str = "",
+        *,
+        on_change: Callable[[str], None] | None = None,
+    ) -> None:
+        self.app.clear_notifications()
+        self.filters = on_change
         self._title, self.send, self.opened_from = title, send, self.screen.focused
         self._label.update(title)
         self.field.set_text(self._unsent.pop(title, text))

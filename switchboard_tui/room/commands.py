@@ -13,16 +13,16 @@ from switchboard_tui.core.errors import Refused
 from switchboard_tui.core.supervisor import Supervisor
 from switchboard_tui.core.text import one_line
 from switchboard_tui.protocol import messages as m
-from switchboard_tui.room.palette import Palette, theme_names
-from switchboard_tui.room.relay_commands import RelayCommands
+from switchboard_tui.room.view_commands import ViewCommands
 
 _TIME_TO_READ = 0.3  # seconds. A key pressed sooner was meant for the request before.
 
 
-class Commands(RelayCommands):
+class Commands(ViewCommands):
     """A method for each action, under the action's name."""
 
     def inbox(self) -> None:
+        self._room.show_view("")
         self.leave()
         self._room.show_inbox(wanted=not self._room.board.in_inbox)
 
@@ -45,7 +45,12 @@ class Commands(RelayCommands):
 
     async def deny(self) -> None:
         answer = self._answer("deny")
-        if self._selected.attention and self._selected.attention.kind in ("red_line", "dialog", *FOR_THE_AGENT):
+        if self._selected.attention and self._selected.attention.kind in (
+            "red_line",
+            "dialog",
+            "budget",
+            *FOR_THE_AGENT,
+        ):
             self._room.request(answer)
         else:
             (await self._room.bar()).open(
@@ -73,37 +78,31 @@ class Commands(RelayCommands):
     def attach(self) -> None:
         from switchboard_tui.room.attach import attach
 
-        room, refusal = self._room, None
-        with room.suspend():
-            try:
-                attach(room.home, self._selected.id, room.keymap)
-            except Refused as error:  # raised through `suspend`, it would leave the room suspended
-                refusal = error
-        if refusal:
-            raise refusal
+        room, name = self._room, self._selected.id
+        room.suspended(partial(attach, room.link.of(name).connect, name.rpartition(":")[2], room.keymap))
 
     async def message(self) -> None:
         (await self._room.bar()).open(f"Message to {self._selected.id}", partial(m.Send, self._selected.id))
 
     async def filter(self) -> None:
         self._room.focus_list()
-        (await self._room.bar()).open("Filter", None, self._room.board.filter)
+        (await self._room.bar()).open("Filter", None, self._room.board.filter, on_change=self._room.set_filter)
 
     async def submit(self) -> None:
         bar = await self._room.bar()
         if bar.send:
             await self._room.link.call(bar.send(bar.field.text), Supervisor)
             bar.field.set_text("")
-        else:
-            self._room.set_filter(bar.field.text)
+        elif bar.filters:
+            bar.filters(bar.field.text)
         self._room.screen.set_focus(bar.opened_from)
 
     async def new_line(self) -> None:
         (await self._room.bar()).field.put("\n")
 
     async def leave_bar(self) -> None:
-        if (bar := await self._room.bar()).send is None:
-            self._room.set_filter("")
+        if (bar := await self._room.bar()).filters:
+            bar.filters("")
         self._room.screen.set_focus(bar.opened_from)
 
     def close(self) -> None:
@@ -118,10 +117,12 @@ class Commands(RelayCommands):
         self._room.request(m.Resume(self._selected.id))
 
     def resume_all(self) -> None:
-        async def resume() -> None:
-            await self._room.link.call(m.ResumeInterrupted(self._room.folder), list[Supervisor])
-
-        self._room.request(resume)
+        if not (
+            names := [name for name, record in self._room.board.supervisors.items() if record.is_interrupted]
+        ):
+            raise Refused("Nothing was interrupted.")
+        for name in names:
+            self._room.request(m.Resume(name))
 
     def down(self) -> None:
         self._room.board.step(1)
@@ -143,15 +144,13 @@ class Commands(RelayCommands):
 
     history_up, history_down = page_up, page_down
 
-    def older_events(self) -> None:
-        self._room.events.move(-self._room.events.size.height)
-
-    def newer_events(self) -> None:
-        self._room.events.move(self._room.events.size.height)
-
     def back(self) -> None:
         room = self._room
-        if room.detail.tab == "Terminal" and not (room.is_narrow and room.screen.has_class("-detail")):
+        room.clear_notifications()
+        room.away.is_news = False
+        if room.view:
+            room.show_view("")
+        elif room.detail.tab == "Terminal" and not (room.is_narrow and room.screen.has_class("-detail")):
             room.show_inbox(wanted=False)
             room.set_filter("")
         room.detail.action_open_tab("Terminal")
@@ -164,10 +163,6 @@ class Commands(RelayCommands):
         self._room.focus_list()
 
     leave_form = leave
-
-    def theme(self) -> None:
-        names = theme_names()
-        self._room.use_palette(Palette(names[(names.index(self._room.palette.name) + 1) % len(names)]))
 
     def palette(self) -> None:
         self._room.action_command_palette()

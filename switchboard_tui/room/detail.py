@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING, cast
 
+from textual import events
 from textual.app import ComposeResult
 from textual.content import Content
 from textual.strip import Strip
@@ -16,7 +17,7 @@ from switchboard_tui.core.supervisor import Supervisor
 from switchboard_tui.core.text import one_line
 from switchboard_tui.protocol.messages import Frame, ReadDiff, View
 from switchboard_tui.room.lines import Lines, width_of
-from switchboard_tui.room.request_pane import answer_keys
+from switchboard_tui.room.request_pane import answer_keys, click_answer
 from switchboard_tui.room.terminal_pane import TerminalPane
 from switchboard_tui.room.text_pane import TextPane, prose_tone
 
@@ -30,6 +31,10 @@ _AROUND_TERMINAL = (2, 6)  # columns and rows of frame, facts and bars when the 
 
 
 class Facts(Lines):
+    async def on_click(self, event: events.Click) -> None:
+        if event.y == 1:
+            await click_answer(self.room, event.x)
+
     def render_line(self, y: int) -> Strip:
         room, bar = self.room, self.room.palette.bar
         if (record := room.board.selected) is None:
@@ -53,6 +58,7 @@ class Facts(Lines):
         place = one_line(record.workspace.branch or "in place")
         model = record.profile.model_for(record.order)
         place = f"{one_line(model, 30)} · {place}" if model else place
+        place = f"{record.tokens:,} tokens · {place}" if record.tokens else place
         place = f"asked by {one_line(record.managed.by, 30)} · {place}" if record.managed else place
         guard = f" {record.guard_word} ·" if record.started_at and not record.is_final else ""
         tone = "good" if record.reference_echo == "repeated" else "warning"
@@ -105,6 +111,8 @@ class Detail(Widget):
 
     def action_open_tab(self, tab: str) -> None:
         self.tab = tab
+        if self.room.view != "detail":
+            self.room.show_view("")
         if (tab != "Terminal" and self.terminal.has_focus) or (tab != "Diff" and self.is_in_diff):
             self.room.focus_list()
         self.terminal.display, self.page.display = tab == "Terminal", tab in ("Answer", "Report", "Order")
@@ -143,11 +151,15 @@ class Detail(Widget):
             size = room.size - _AROUND_TERMINAL
         elif not size and self._viewed:
             size = size._replace(width=self._viewed.columns, height=self._viewed.rows)
-        if not size or room.board.link != "connected":
+        if not size or room.link.of(room.board.selected_id).state != "connected":
             return
         typing = room.screen.focused is self.terminal
         view = View(
-            room.board.selected_id or "", size.width, size.height, typing=typing, dark=room.palette.dark
+            "" if room.view == "wall" else room.board.selected_id or "",
+            size.width,
+            size.height,
+            typing=typing,
+            dark=room.palette.dark,
         )
         if view != self._viewed:
             if self._viewed is None or view.id != self._viewed.id:

@@ -171,6 +171,7 @@ class DiffPane(Lines, can_focus=True):
         line, palette, width = self._lines[place], self.room.palette, self.size.width
         role = "selection" if place == self._cursor and self.has_focus else _BACKGROUNDS.get(line.kind)
         base = palette.base + Style(bgcolor=palette.colours[role]) if role else palette.base
+        base = palette.selected if role == "selection" else base
         if line.kind == "file":
             file = self._files[self._file_at(place)]
             strips = [self.strip([(f" {_name(file)}", "strong")], _size(file), base)]

@@ -20,6 +20,7 @@ from switchboard_tui.room.tty import write_all
 _SYMBOLS = {"underscore": "_", "at": "@", "minus": "-", "plus": "+"}  # which Textual cannot look up
 _ESCAPE_WAIT = 0.02  # for the rest of a sequence that a slow link has split
 _PASTE_START, _PASTE_END = "\x1b[200~", "\x1b[201~"
+_SAVE_TITLE, _RESTORE_TITLE = "\x1b[22;2t", "\x1b[23;2t"
 _TOKEN = re.compile(r"\x1b\[[0-?]*[ -/]*[@-~]|\x1bO[@-~]|\x1b[^\[O\x1b]|\x1b(?=\x1b)|[^\x1b]")
 _UNFINISHED = re.compile(r"\x1b(\[[0-?]*[ -/]*|O)?")
 _WITH_TEXT = re.compile(r"\x1b\[[\d:]*;[\d:]*;([\d:]+)u")
@@ -106,12 +107,12 @@ class RoomDriver(LinuxDriver):
     def start_application_mode(self) -> None:
         super().start_application_mode()  # type: ignore[no-untyped-call]
         # Ask only to tell keys apart. Reporting all keys, as Textual asks, breaks IMEs in some terminals.
-        self.write("\x1b[=1;1u\x1b[>4;1m")
+        self.write("\x1b[=1;1u\x1b[>4;1m" + _SAVE_TITLE)
         self.flush()
         self._loop.add_reader(self.fileno, self._read_input)
 
     def stop_application_mode(self) -> None:
-        self.write("\x1b[>4m")
+        self.write("\x1b[>4m" + _RESTORE_TITLE)
         super().stop_application_mode()
 
     def disable_input(self) -> None:

@@ -35,6 +35,13 @@ class Field(TextArea):
             maintain_selection_offset=False,
         )
 
+    def replace_all(self, text: str) -> None:
+        """Which can be undone."""
+        self.history.checkpoint()
+        self.select_all()
+        self.put(text)
+        self.history.checkpoint()
+
     def set_text(self, text: str) -> None:
         self.load_text(text)
         self.move_cursor(self.document.end)

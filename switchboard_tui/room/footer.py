@@ -7,8 +7,8 @@ from textual.strip import Strip
 
 from switchboard_tui.core.lifecycle import State
 from switchboard_tui.core.supervisor import Supervisor
-from switchboard_tui.room.keymap import ACTIONS, Action
-from switchboard_tui.room.lines import Lines, Span, width_of
+from switchboard_tui.room.actions import ACTIONS, Action
+from switchboard_tui.room.lines import Lines, Span, entry_at, width_of
 
 _ALSO_IN_DIFF = ("accept", "land")
 
@@ -27,27 +27,26 @@ class Footer(Lines):
     async def on_click(self, event: events.Click) -> None:
         if self.room.question:
             await self.room.answer(yes=self.size.width - 12 <= event.x < self.size.width - 6)
-            return
-        x = event.x
-        for action, spans in self._entries():
-            if (x := x - width_of(spans)) < 0:
-                await self.room.perform(action.name)
-                return
+        elif name := entry_at(self._entries(), event.x):
+            await self.room.perform(name)
 
-    def _entries(self) -> list[tuple[Action, list[Span]]]:
+    def _entries(self) -> list[tuple[str, list[Span]]]:
         room, selected = self.room, self.room.board.selected
-        entries: list[tuple[Action, list[Span]]] = []
+        entries: list[tuple[str, list[Span]]] = []
         for action in ACTIONS:
             is_here = action.scope == room.scope or (room.scope == "diff" and action.name in _ALSO_IN_DIFF)
             is_done = action.name == "land" and selected and selected.is_landed  # it works still, after an undo
             if action.in_footer and is_here and not is_done and not action.why_not(selected):
                 label = _label(action, selected)
                 entries.append(
-                    (action, [(f" {room.keymap.shown(action.name)}", "strong"), (f" {label} ", "quiet")])
+                    (action.name, [(f" {room.keymap.shown(action.name)}", "strong"), (f" {label} ", "quiet")])
                 )
         # The least needed go first, so that help and quit always show.
         for name in (
             "next_tab",
+            "wall",
+            "edit_field",
+            "edit_message",
             "attach",
             "verify",
             "diff",
@@ -64,7 +63,7 @@ class Footer(Lines):
             "resume",
         ):
             if sum(width_of(spans) for _, spans in entries) > self.size.width:
-                entries = [entry for entry in entries if entry[0].name != name]
+                entries = [entry for entry in entries if entry[0] != name]
         return entries
 
 

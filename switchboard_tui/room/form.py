@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from contextlib import suppress
+from functools import partial
 from typing import TYPE_CHECKING, cast
 
 from textual import events
@@ -13,12 +14,13 @@ from textual.timer import Timer
 from textual.widgets import Static
 
 from switchboard_tui.core.errors import Problem, Refused
-from switchboard_tui.core.order import Order
+from switchboard_tui.core.order import LISTS, Order
 from switchboard_tui.core.red_lines import enforceable_form
 from switchboard_tui.core.tables import fields_of
 from switchboard_tui.core.text import plain
 from switchboard_tui.protocol.messages import Plan, Preview
 from switchboard_tui.room.field import Field
+from switchboard_tui.room.path_completion import PathCompletion
 from switchboard_tui.room.remarks import Remarks
 
 if TYPE_CHECKING:
@@ -30,10 +32,12 @@ _MAIN = {
     "target": "What is to be done?",
     "split": "",
     "red_lines": "Such as protect: tests/**",
+    "host": "This machine",
     "route": "",
     "acceptance": "None. Such as VERIFY: pytest -q",
 }
 _PROSE = ("target", "split", "report", "reference")
+_WITH_PATHS = ("red_lines", "deliverables", "attachments")
 _PAUSE = 0.12
 
 
@@ -59,6 +63,7 @@ class Form(VerticalScroll, can_focus=False, inherit_bindings=False):
         self._kept: dict[str, str] | None = None
         self._pause: Timer | None = None
         self._is_glancing = False
+        self._paths = PathCompletion()
 
     @property
     def room(self) -> Room:
@@ -83,7 +88,17 @@ class Form(VerticalScroll, can_focus=False, inherit_bindings=False):
         for name, field in self._fields.items():
             field.set_text(self._values.get(name, ""))
         self.query(".split").set(display="split" in self.values)
+        self.show_host()
         self.ask_broker()
+
+    def show_host(self) -> None:
+        self.query(".host").set(display=bool(self.room.link.hosts) or "host" in self.values)
+
+    def open_gap(self, before: str, after: str) -> None:
+        """Puts the cursor where a template leaves its target open."""
+        field = self._fields["target"]
+        field.set_text(before + after)
+        field.move_cursor((before.count("\n"), len(before.rpartition("\n")[2])))
 
     def enter(self) -> None:
         self._focus("target")
@@ -103,11 +118,17 @@ class Form(VerticalScroll, can_focus=False, inherit_bindings=False):
         else:
             await field.press(event)
 
-    def choose(self) -> None:
+    async def choose(self) -> None:
         name = self._focused_name
+        if name in _WITH_PATHS:
+            await self._paths.complete(
+                self._fields[name], self.room.link.for_form(self.values), self.room.folder
+            )
+            self._show()
+            return
         remarks = self._preview and Remarks(self._preview, self.values, self.room.keymap)
-        if remarks and (choices := remarks.choices(name)):
-            current = self._fields[name].text.strip() or remarks.default(name)
+        if remarks and (choices := ["", *self.room.link.hosts] if name == "host" else remarks.choices(name)):
+            current = self._fields[name].text.strip() or ("" if name == "host" else remarks.default(name))
             self._set(name, choices[(choices.index(current) + 1) % len(choices) if current in choices else 0])
 
     def toggle_carry(self) -> None:
@@ -117,10 +138,7 @@ class Form(VerticalScroll, can_focus=False, inherit_bindings=False):
         if self.has_focus_within and not parts:
             self._focus("target")
         self.query(".split").set(display=bool(parts))
-        field = self._fields["split"]
-        field.history.checkpoint()
-        field.replace(parts, (0, 0), field.document.end, maintain_selection_offset=False)  # which can be undone
-        field.history.checkpoint()
+        self._fields["split"].replace_all(parts)
         self.ask_broker()
         if self.has_focus_within and parts:
             self._focus("split")
@@ -157,7 +175,7 @@ class Form(VerticalScroll, can_focus=False, inherit_bindings=False):
     async def refuse(self, problems: list[Problem]) -> None:
         """The text stays, and the cursor goes to the first field that is wrong."""
         self._refusal, self._was_refused = problems, True
-        if wrong := next((p.field for p in problems if p.field in (*fields_of(Order), "split")), None):
+        if wrong := next((p.field for p in problems if p.field in (*fields_of(Order), *_MAIN)), None):
             if wrong not in _MAIN:
                 await self.unfold(wanted=True)
             self._focus(wrong)
@@ -167,9 +185,18 @@ class Form(VerticalScroll, can_focus=False, inherit_bindings=False):
         if self._pause:
             self._pause.stop()
         self._pause = self.set_timer(_PAUSE, self.ask_broker)
+        if (name := self._focused_name) in _WITH_PATHS:
+            self.run_worker(
+                cast("WorkType[None]", partial(self._offer_paths, name)), group="paths", exclusive=True
+            )
         if self._preview and not self._is_glancing:
             self._is_glancing = True
             self.run_worker(self._keep_up())
+
+    async def _offer_paths(self, name: str) -> None:
+        with suppress(Refused):
+            await self._paths.offer(self._fields[name], self.room.link.for_form(self.values), self.room.folder)
+        self._show()
 
     async def look(self) -> Preview:
         """At what is typed now, without reading the repository again."""
@@ -202,10 +229,17 @@ class Form(VerticalScroll, can_focus=False, inherit_bindings=False):
         if self._kept is None or (only_if_changed and self._kept == self.values):
             return
         values = self.values
+        request = Plan(self.room.folder, values, from_form=True)
         try:
-            self._preview = await self.room.link.call(Plan(self.room.folder, values, from_form=True), Preview)
-        except Refused:
-            return
+            if "host" in values:  # the draft stays on this machine
+                await self.room.link.local.call(request, Preview)
+            self._preview = await self.room.link.call(request, Preview)
+        except Refused as error:
+            if "host" not in values:
+                return
+            self._preview = Preview(
+                [], [Problem("host", error.problems[0].message)], settings=self.room.settings
+            )
         self._kept, self._refusal = values, []
         if self._is_new and self._preview.test_command and "acceptance" not in self.values:
             # On a line of its own, so that typing here adds a criterion.
@@ -237,16 +271,16 @@ class Form(VerticalScroll, can_focus=False, inherit_bindings=False):
     async def _add_fields(self, names: list[str]) -> None:
         widgets: list[Static | Field] = []
         for name in names:
-            field = self._fields[name] = Field(name, multiline=name in _PROSE or fields_of(Order)[name].is_list)
+            field = self._fields[name] = Field(name, multiline=name in _PROSE or name in LISTS)
             field.set_text(self._values.get(name, ""))
             field.placeholder = _MAIN.get(name, "")
             label = Static(name.replace("_", " ").capitalize().replace("Mcp", "MCP"), classes="label")
             if name not in _MAIN:
                 field.add_class("more")
                 label.add_class("more")
-            elif name == "split":
+            elif name in ("split", "host"):
                 for widget in (field, label):
-                    widget.add_class("split")
+                    widget.add_class(name)
                     widget.display = False
             self._remarks[name] = Remark(classes="remark")
             widgets += [label, field, self._remarks[name]]
@@ -261,10 +295,18 @@ class Form(VerticalScroll, can_focus=False, inherit_bindings=False):
             problems = [problem for problem in problems if problem.field != "target" or "target" in values]
         elsewhere = [p for p in problems if p.field not in self._fields or not self._fields[p.field].display]
         for name, field in self._fields.items():
-            if name not in values and name != "split":
+            if name not in values and name not in ("split", "host"):
                 default = "" if name in ("target", "red_lines") else remarks.default(name)
                 field.placeholder = Content(plain(default or _MAIN.get(name) or fields_of(Order)[name].about))
             lines = [(problem.message, "$error") for problem in problems if problem.field == name]
+            lines += [(self._paths.shown, "$primary")] * bool(
+                field.has_focus and name in _WITH_PATHS and self._paths.shown
+            )
+            lines += [(" · ".join(self.room.link.hosts), "$quiet")] * (name == "host" and field.has_focus)
+            is_blank = name not in values and name not in _MAIN and field.has_focus
+            lines += (
+                [(fields_of(Order)[name].about, "$quiet")] if is_blank and not remarks.choices(name) else []
+            )
             lines += remarks.under(name, has_focus=field.has_focus)
             _fill(self._remarks[name], lines if field.display else [])
         summary = [(str(problem), "$error") for problem in elsewhere]

@@ -3,8 +3,10 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from itertools import pairwise
 from typing import TYPE_CHECKING, cast
 
+from rich._wrap import divide_line
 from rich.cells import cell_len, chop_cells, set_cell_size
 from rich.segment import Segment
 from rich.style import Style
@@ -20,6 +22,14 @@ Span = tuple[str, str]
 
 def width_of(spans: Sequence[Span]) -> int:
     return sum(cell_len(text) for text, _ in spans)
+
+
+def entry_at(entries: Sequence[tuple[str, Sequence[Span]]], x: int) -> str | None:
+    """The name of the one, among several in a line, that covers this column."""
+    for name, spans in entries:
+        if (x := x - width_of(spans)) < 0:
+            return name
+    return None
 
 
 def cut(spans: Sequence[Span], width: int) -> list[Span]:
@@ -50,6 +60,11 @@ def wrap(spans: Sequence[Span], width: int) -> list[list[Span]]:
     return rows
 
 
+def wrapped(text: str, width: int) -> list[str]:
+    """Between words, where it can."""
+    return [text[start:end].rstrip() for start, end in pairwise([0, *divide_line(text, width), len(text)])]
+
+
 class Lines(Widget):
     ALLOW_SELECT = False
 
@@ -64,4 +79,4 @@ class Lines(Widget):
         right = cut(right, width)
         left = cut(left, width - width_of(right) - bool(right))
         spans = [*left, (" " * (width - width_of(left) - width_of(right)), "text"), *right]
-        return Strip([Segment(text, base + palette.tones[tone]) for text, tone in spans if text], width)
+        return Strip([Segment(text, palette.style(tone, base)) for text, tone in spans if text], width)

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from switchboard_tui.core.attention import ANSWERABLE, FOR_THE_AGENT
 from switchboard_tui.core.lifecycle import State
+from switchboard_tui.core.order import REPAIR_ROUNDS
 from switchboard_tui.core.supervisor import Supervisor
 
 
@@ -51,7 +52,7 @@ def grantable(record: Supervisor) -> str | None:
 def repliable(record: Supervisor) -> str | None:
     return (
         None
-        if record.attention and record.attention.kind == "question"
+        if record.attention and record.attention.kind in ("question", "budget")
         else f"{record.id} is not asking a question."
     )
 
@@ -69,12 +70,11 @@ def deniable(record: Supervisor) -> str | None:
 
 
 def repairable(record: Supervisor) -> str | None:
-    has_faults = record.faults and not record.is_past_repairing
+    is_spent = record.is_past_repairing or record.repair_rounds >= REPAIR_ROUNDS
+    has_faults = record.faults and not is_spent
     if has_faults or (record.attention and record.attention.kind in FOR_THE_AGENT):
         return None
-    return (
-        "Both repair rounds are spent." if record.is_past_repairing else f"{record.id} has nothing to repair."
-    )
+    return "Both repair rounds are spent." if is_spent else f"{record.id} has nothing to repair."
 
 
 def cancellable(record: Supervisor) -> str | None:
@@ -108,3 +108,9 @@ def queued(record: Supervisor) -> str | None:
 def asked_together(record: Supervisor) -> str | None:
     is_one_of_several = record.assignment.is_request and record.assignment.group
     return None if is_one_of_several else f"{record.id} was not asked together with others."
+
+
+def with_workspace(record: Supervisor) -> str | None:
+    return (
+        None if record.workspace.made or not record.workspace.branch else f"{record.id} has no workspace yet."
+    )

@@ -2,17 +2,18 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Awaitable, Callable, Mapping
 from functools import partial
 from typing import Any
 
 from switchboard_tui.core.errors import Refused
-from switchboard_tui.core.order import UNCONFIRMED_BYPASS
+from switchboard_tui.core.order import UNCONFIRMED_BYPASS, as_typed, from_template
 from switchboard_tui.core.supervisor import Supervisor
 from switchboard_tui.protocol import messages as m
 from switchboard_tui.room.result_commands import ResultCommands
 
 _WINDOW_FIELDS = (
+    "host",
     "route",
     "workspace",
     "base",
@@ -26,6 +27,7 @@ _WINDOW_FIELDS = (
     "allow",
     "lift",
 )
+_EARLIER_ORDERS = 100
 _BYPASS_QUESTION = "Bypass: the agent runs anything without asking, and only the red lines hold. Go on?"
 
 
@@ -33,6 +35,7 @@ class OrderCommands(ResultCommands):
     _unsplit: Mapping[str | None, str] = {}  # the last split that was put away, by its target, with its edits
 
     async def new(self) -> None:
+        self._room.show_view("")
         self._room.screen.remove_class("-detail")
         self._room.show_inbox(wanted=False)
         (await self._room.form()).enter()
@@ -40,7 +43,45 @@ class OrderCommands(ResultCommands):
     async def rewrite(self) -> None:
         record = self._selected
         # A rewritten order starts with its repairs unspent.
-        await self._fill_form(record.typed_fields | {"chain": ""}, f"the order of {record.id}")
+        await self._fill_form(
+            record.typed_fields | self._place_of(record) | {"chain": ""}, f"the order of {record.id}"
+        )
+
+    def _place_of(self, record: Supervisor) -> dict[str, str]:
+        link = self._room.link.of(record.id)
+        if record.project != link.project:
+            raise Refused(
+                f"{record.id} is of another project. Open the room in {record.project} to write its orders."
+            )
+        return {"host": link.name} if link.name else {}
+
+    async def begin_from(self) -> None:
+        room = self._room
+        starts = [
+            (f"template {name}: {table.get('target', '')}", name, from_template(table, ""))
+            for name, table in room.settings.templates.items()
+        ]
+        earlier = await room.link.local.call(
+            m.List(True, [], room.board.project, _EARLIER_ORDERS), list[Supervisor]
+        )
+        by_title = {one.title: one for one in earlier if not (one.order.is_plain_window or one.reviews)}
+        starts += [
+            (f"{one.id} {one.title}", one.id, dict(one.fields_to_repeat)) for one in reversed(by_title.values())
+        ]
+        if not starts:
+            raise Refused("There is no earlier order, and config.toml has no [templates.NAME].")
+
+        async def fill(place: int) -> None:
+            _, name, fields = starts[place]
+            await self._fill_form({field: as_typed(value) for field, value in fields.items()}, name)
+            if (
+                "{target}" in (frame := room.settings.templates.get(name, {}).get("target", ""))
+                and not room.question
+            ):
+                (await room.form()).open_gap(*frame.split("{target}", 1))
+            room.redraw()
+
+        await self._pick("Begin from", [line for line, _, _ in starts], fill)
 
     async def _fill_form(self, fields: dict[str, str], what: str) -> None:
         form = await self._room.form()
@@ -136,7 +177,7 @@ class OrderCommands(ResultCommands):
         (await self._room.form()).step(-1)
 
     async def choose(self) -> None:
-        (await self._room.form()).choose()
+        await (await self._room.form()).choose()
 
     async def more(self) -> None:
         form = await self._room.form()
@@ -171,3 +212,12 @@ class OrderCommands(ResultCommands):
     def _focus_terminal(self) -> None:
         self._room.detail.action_open_tab("Terminal")
         self._room.screen.set_focus(self._room.detail.terminal)
+
+    async def _pick(self, heading: str, lines: list[str], then: Callable[[int], Awaitable[None]]) -> None:
+        from switchboard_tui.room.picker import Picker
+
+        def chosen(place: int | None) -> None:
+            if place is not None:
+                self._room.request(partial(then, place))
+
+        await self._room.push_screen(Picker(heading, lines), chosen)

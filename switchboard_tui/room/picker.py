@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from typing import ClassVar
 
+from textual import events
 from textual.app import ComposeResult
 from textual.binding import BindingType
 from textual.content import Content
@@ -23,8 +24,12 @@ class Picker(ModalScreen[int]):
 
     def compose(self) -> ComposeResult:
         options = OptionList(*(Content(one_line(line)) for line in self._lines))
-        options.border_title, options.border_subtitle = self._heading, "Enter chooses · Esc closes"
+        options.border_title, options.border_subtitle = Content(self._heading), "Enter chooses · Esc closes"
         yield options
+
+    def on_click(self, event: events.Click) -> None:
+        if event.widget is self:
+            self.dismiss()
 
     def on_option_list_option_selected(self, event: OptionList.OptionSelected) -> None:
         self.dismiss(event.option_index)

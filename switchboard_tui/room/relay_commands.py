@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import time
-from collections.abc import Awaitable, Callable
 from functools import partial
 
 from switchboard_tui.core.clock import dated
@@ -11,6 +10,7 @@ from switchboard_tui.core.dispatcher.turns import is_busy
 from switchboard_tui.core.errors import Refused
 from switchboard_tui.core.supervisor import Supervisor
 from switchboard_tui.protocol import relay as r
+from switchboard_tui.protocol.messages import Plan, Preview
 from switchboard_tui.room.order_commands import OrderCommands
 
 
@@ -32,7 +32,7 @@ class RelayCommands(OrderCommands):
 
     async def handoff_to(self) -> None:
         record = self._selected
-        installed = (await (await self._room.form()).look()).routes
+        installed = (await self._room.link.of(record.id).call(Plan(self._room.folder, {}), Preview)).routes
         if not (routes := [route for route in installed if route != record.order.route]):
             raise Refused("No other agent is installed. See `switchboard peers`.")
         await self._pick(f"Hand {record.id} to", routes, lambda place: self._hand_off(record.id, routes[place]))
@@ -71,12 +71,3 @@ class RelayCommands(OrderCommands):
     async def _hand_off(self, name: str, route: str) -> None:
         record = await self._room.link.call(r.HandOff(name, route), Supervisor)
         self._room.say(f"{name} goes on with {record.order.route}, in the same workspace.")
-
-    async def _pick(self, heading: str, lines: list[str], then: Callable[[int], Awaitable[None]]) -> None:
-        from switchboard_tui.room.picker import Picker
-
-        def chosen(place: int | None) -> None:
-            if place is not None:
-                self._room.request(partial(then, place))
-
-        await self._room.push_screen(Picker(heading, lines), chosen)

@@ -77,7 +77,7 @@ class Remarks:
         record, assignment = self._first.record, self._first.record.assignment
         who = "you" if record.is_direct else assignment.member or "queued"
         model = record.profile.model_for(record.order) or ("" if record.is_direct else "its own model")
-        goal = "not sound" if has_problems else self._first.contract.grade.replace("_", " ")
+        goal = "needs a fix" if has_problems else self._first.contract.grade.replace("_", " ")
         parts = (
             [f"Grade {assignment.grade_label}", who, model, goal] if self._has_work else [f"next: {who}", model]
         )
@@ -175,7 +175,10 @@ class Remarks:
             lines.append((f"{card.id}: {card.shape}", "$primary"))
         elif planned.patterns:
             lines.append(
-                (f"{self._key('pattern')} tries {', '.join(card.id for card in planned.patterns)}", "$quiet")
+                (
+                    f"{self._key('pattern')} tries a way of working: {', '.join(card.id for card in planned.patterns)}",
+                    "$quiet",
+                )
             )
         return lines
 

@@ -2,6 +2,9 @@
 
 from __future__ import annotations
 
+from typing import TYPE_CHECKING
+
+from textual import events
 from textual.app import ComposeResult
 from textual.content import Content
 from textual.strip import Strip
@@ -10,8 +13,11 @@ from textual.widget import Widget
 from switchboard_tui.core.supervisor import Supervisor
 from switchboard_tui.core.verdict import checklist
 from switchboard_tui.room.keymap import Keymap
-from switchboard_tui.room.lines import Lines, Span
+from switchboard_tui.room.lines import Lines, Span, entry_at
 from switchboard_tui.room.text_pane import TextPane, diff_tone
+
+if TYPE_CHECKING:
+    from switchboard_tui.room.app import Room
 
 _ANSWERS = {
     "permission": {"approve": "once", "always": "this order", "always_here": "this project", "deny": "deny"},
@@ -30,23 +36,38 @@ _ANSWERS = {
         "diff": "diff",
     },
     "quota": {"handoff": "hand off", "handoff_to": "to…", "resume": "try now", "stop": "stop"},
+    "budget": {"approve": "allow as many again", "reply": "allow a number", "deny": "stop"},
     "approval": {"approve": "approve", "deny": "deny"},
     "held": {"resume": "start anyway", "rewrite": "rewrite", "stop": "stop"},
     "error": {"message": "message", "handoff": "hand off", "resend": "start over", "stop": "stop"},
 }
 _OTHERWISE = {
-    "resume": "try again",
+    "resume": "resume",
     "handoff": "hand off",
     "resend": "resend",
     "rewrite": "rewrite",
-    "close": "put away",
+    "close": "dismiss",
 }
 
 
 def answer_keys(record: Supervisor, keymap: Keymap) -> list[Span]:
+    return [span for _, spans in _answers(record, keymap) for span in spans]
+
+
+async def click_answer(room: Room, x: int) -> None:
+    if (record := room.board.selected) and (name := entry_at(_answers(record, room.keymap), x)) not in (
+        None,
+        "option",
+    ):
+        await room.perform(str(name))
+
+
+def _answers(record: Supervisor, keymap: Keymap) -> list[tuple[str, list[Span]]]:
     if record.attention is None:
         return []
     labels = _ANSWERS.get(record.attention.kind, _OTHERWISE)
+    if record.attention.kind == "dialog" and not (record.attention.options or record.profile.buttons):
+        labels = {"type": "answer in its terminal"}
     if record.is_past_correcting and record.attention.kind in ("verdict", "stall", "error"):
         labels = {"rewrite": "rewrite the order or change agent: two corrections have not helped"}
     if record.is_past_repairing and record.attention.kind == "verdict":
@@ -55,7 +76,7 @@ def answer_keys(record: Supervisor, keymap: Keymap) -> list[Span]:
             "resend": "resend",
             "message": "message",
         }
-    spans: list[Span] = []
+    entries: list[tuple[str, list[Span]]] = []
     for name, label in labels.items():
         if not keymap.action(name).why_not(record):
             key = (
@@ -63,8 +84,17 @@ def answer_keys(record: Supervisor, keymap: Keymap) -> list[Span]:
                 if name == "option"
                 else keymap.shown(name)
             )
-            spans += [(f" {key}", "strong"), (f" {label} ", "quiet")]
-    return spans
+            entries.append((name, [(f" {key}", "strong"), (f" {label} ", "quiet")]))
+    return entries
+
+
+def _on_the_base(record: Supervisor) -> list[str]:
+    failed = {run.command for run in record.failed_checks}
+    return [
+        f"\nBefore its work, {run.summary}"
+        for run in record.baseline
+        if run.command in failed and not run.passed
+    ]
 
 
 def _checklist(record: Supervisor) -> list[str]:
@@ -76,6 +106,9 @@ def _checklist(record: Supervisor) -> list[str]:
 
 
 class AnswerKeys(Lines):
+    async def on_click(self, event: events.Click) -> None:
+        await click_answer(self.room, event.x)
+
     def render_line(self, y: int) -> Strip:
         record = self.room.board.selected
         return self.strip(answer_keys(record, self.room.keymap) if record else [], base=self.room.palette.bar)
@@ -86,6 +119,16 @@ class RequestPane(Widget):
         super().__init__()
         self.page, self._keys = TextPane(), AnswerKeys()
         self._about: tuple[str, float | None] | None = None
+
+    async def on_click(self, event: events.Click) -> None:
+        """On an option's line."""
+        room = self.page.room
+        record, keys = room.board.selected, room.keymap.keys["option"]
+        options = record.attention.options if record and record.attention and event.widget is self.page else ()
+        for key, (number, option) in zip(keys, enumerate(options, 1), strict=False):
+            if self.page.line_at(event.screen_y - self.page.region.y) == f"{number}. {option}":
+                room.last_key = key
+                await room.perform("option")
 
     def compose(self) -> ComposeResult:
         yield from (self.page, self._keys)
@@ -99,7 +142,7 @@ class RequestPane(Widget):
             parts += [attention.detail] if attention.detail and attention.detail != attention.summary else []
             parts += [f"\nAlways would allow: {', '.join(attention.grants)}"] if attention.grants else []
         if record and record.attention and record.attention.kind == "verdict":
-            parts += _checklist(record)
+            parts += [*_on_the_base(record), *_checklist(record)]
         self.page.show("\n".join(parts), diff_tone, from_top=about != self._about)
         if about != self._about:
             self._about = about

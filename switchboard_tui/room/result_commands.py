@@ -68,7 +68,13 @@ class ResultCommands:
 
     def clean(self) -> None:
         async def clean() -> None:
-            outcomes = await self._room.link.call(m.Clean(self._room.folder), list[m.Cleaned])
+            outcomes = []
+            for host, found in (
+                await self._room.link.call_each(m.Clean(self._room.folder), list[m.Cleaned])
+            ).items():
+                if isinstance(found, Refused):
+                    raise found
+                outcomes += [structs.replace(one, id=f"{host}:{one.id}" if host else one.id) for one in found]
             removed, board = sum(one.removed for one in outcomes), self._room.board
             live = {record.id for record in board.supervisors.values() if not record.is_final}
             kept = [

@@ -2,21 +2,24 @@
 
 from __future__ import annotations
 
-from rich.cells import cell_len, chop_cells, set_cell_size
+from collections.abc import Iterator
+
+from rich.cells import cell_len, set_cell_size
 from textual import events
 from textual.geometry import Region, Size
 from textual.strip import Strip
 
 from switchboard_tui.core.clock import time_of_day
 from switchboard_tui.core.lifecycle import State
-from switchboard_tui.core.status import status_of
+from switchboard_tui.core.status import Status, status_of
 from switchboard_tui.core.supervisor import Supervisor
-from switchboard_tui.core.text import one_line
-from switchboard_tui.room.lines import Lines, Span
+from switchboard_tui.core.text import one_line, padded
+from switchboard_tui.room.lines import Lines, Span, wrapped
+from switchboard_tui.room.links import host_of
 
 _Line = tuple[list[Span], list[Span], bool]
 _STATUS_WIDTH = 13
-_ROOM_FOR_ROUTE = 76  # columns from which a one-line row has room for it
+_ROOM_FOR_MEMBER, _ROOM_FOR_ROUTE = 64, 76  # columns from which a one-line row has room for them
 
 
 class SupervisorList(Lines, can_focus=True):
@@ -25,10 +28,7 @@ class SupervisorList(Lines, can_focus=True):
         self._lines: list[_Line] = []
         self._composed_for = Size()
         self._first = 0
-        self._lines_each = self._member_width = 1
-
-    def on_mount(self) -> None:
-        self.border_title = "Supervisors"
+        self._lines_each = self._member_width = self._id_width = 1
 
     def on_mouse_down(self, event: events.MouseDown) -> None:
         rows = self.room.board.rows
@@ -38,7 +38,9 @@ class SupervisorList(Lines, can_focus=True):
             self.room.select(rows[index].id)
 
     async def on_click(self, event: events.Click) -> None:
-        if event.chain == 2:
+        if event.button == 3:
+            await self.room.perform("palette")
+        elif event.chain == 2:
             await self.room.perform("type")
 
     async def on_mouse_scroll_down(self) -> None:
@@ -73,14 +75,17 @@ class SupervisorList(Lines, can_focus=True):
             subtitle.append(f"{place + 1} of {len(board.rows)}")
         self.room.set_subtitle(self, " · ".join(subtitle))
         shown = board.rows[self._first : self._first + fitting]
+        self._id_width = 1 + max((len(record.id) for record in shown), default=0)
         self._member_width = min(12, max([7, *(cell_len(record.assignment.member) for record in shown)]))
         return [line for record in shown for line in self._row(record)] + notice
 
     def _row(self, record: Supervisor) -> list[_Line]:
         status, is_selected = status_of(record), record.id == self.room.board.selected_id
-        id_width = max(len(record.id), len(next(reversed(self.room.board.supervisors), ""))) + 1
+        if self.room.link.of(record.id).state != "connected" and host_of(record.id):
+            status = Status("?", "offline", "bad")
+        id_width = self._id_width
         head: list[Span] = [
-            (f" {status.label:<{_STATUS_WIDTH}}", status.tone),
+            (" " + padded(status.label, _STATUS_WIDTH), status.tone),
             (f"{record.id:<{id_width}}", "quiet"),
         ]
         assignment = record.assignment
@@ -89,6 +94,8 @@ class SupervisorList(Lines, can_focus=True):
             (f"{one_line(assignment.grade_label, 20)} ", "warning" if record.order.grade in "SA" else "quiet")
         ]
         grade = grade if assignment.grade_label and not record.order.is_plain_window else []
+        if self.room.link.local.everywhere:
+            grade = [(one_line(record.project.rpartition("/")[2], 14) + " ", "accent"), *grade]
         detail: Span = (one_line(record.detail), status.tone if record.attention else "quiet")
         port = "" if record.is_final or not record.workspace.port else f" :{record.workspace.port}"
         route: Span = (f"{one_line(record.order.route, 14)}{port} ", "quiet")
@@ -100,7 +107,7 @@ class SupervisorList(Lines, can_focus=True):
             due = "archive "
         elif record.is_to_land and not record.is_landing and not record.attention:
             due = "to land "
-        elif record.is_final and status.word != record.state:
+        elif record.is_final and status.word != record.state and not record.is_interrupted:
             due = f"{record.state} "
         if self._lines_each == 1:
             title = one_line(record.title, 24) if detail[0] and record.attention else record.title
@@ -115,6 +122,15 @@ class SupervisorList(Lines, can_focus=True):
                     ("", "quiet"),
                 )
             who: Span = (f"{set_cell_size(member, self._member_width)} ", "quiet")
+            if self.size.width < _ROOM_FOR_MEMBER:  # the task matters more
+                who, title = ("", "quiet"), record.title
+                facts = (
+                    []
+                    if record.attention
+                    else [(due.rpartition(" ")[0].split()[-1] + " ", "quiet")]
+                    if record.next_check_at
+                    else facts
+                )
             return [([*head, who, *grade, (title, "text"), ("  ", "text"), detail], facts, is_selected)]
         who = (f"   {member} " if member != "-" else "   ", "text")
         return [
@@ -123,21 +139,43 @@ class SupervisorList(Lines, can_focus=True):
         ]
 
     def _notice(self) -> list[_Line]:
+        lines = [
+            *self._troubles(),
+            *self._news(),
+            *(self._emptiness() if self.room.link.local.state == "connected" else []),
+        ]
+        width = max(2, self.size.width - 2)
+        return [([(f" {part}", tone)], [], False) for text, tone in lines for part in wrapped(text, width)]
+
+    def _troubles(self) -> Iterator[Span]:
+        key = self.room.keymap.shown
+        if self.room.settings_fault:
+            yield one_line(self.room.settings_fault, 400), "warning"
+            yield "The last good settings stay in use.", "warning"
+        for link in self.room.link:
+            at, trouble = f"{link.name}: " * bool(link.name), one_line(link.trouble, 250 if link.name else 600)
+            if link.state == "connecting":
+                yield at + "Connecting to the broker…", "quiet"
+            elif link.state == "stopped":
+                yield at + f"The broker was stopped. Press {key('resume')} to start it.", "bad"
+            elif link.state == "lost":
+                yield at + f"Disconnected, and trying again. {trouble}", "bad"
+            elif trouble:
+                yield at + trouble, "bad"
+                yield "The agents go on, and this list waits.", "bad"
+
+    def _news(self) -> Iterator[Span]:
         board, key = self.room.board, self.room.keymap.shown
-        if board.link == "connecting":
-            lines = [("Connecting to the broker…", "quiet")]
-        elif board.link == "stopped":
-            lines = [(f"The broker was stopped. Press {key('resume')} to start it.", "bad")]
-        elif board.link == "lost":
-            lines = [
-                (f"Disconnected, and trying again. {key('quit')} quits.", "bad"),
-                (one_line(board.trouble, 600), "bad"),
-            ]
-        elif board.trouble:
-            lines = [(one_line(board.trouble, 600), "bad"), ("The agents go on, and this list waits.", "bad")]
+        if self.room.guide:
+            yield self.room.guide(self.room), "accent"
         elif cut_off := sum(record.is_interrupted for record in board.supervisors.values()):
-            lines = [(f"A restart interrupted {cut_off}. {key('resume_all')} resumes them.", "urgent")]
-        elif board.rows:
+            yield f"A restart interrupted {cut_off}. {key('resume_all')} resumes them.", "urgent"
+        elif self.room.away.is_news and (absence := self.room.away.absence):
+            yield f"While you were away: {absence.headline}. {key('digest')} tells more.", "accent"
+
+    def _emptiness(self) -> list[Span]:
+        board, key = self.room.board, self.room.keymap.shown
+        if board.rows:
             lines = []
         elif board.in_inbox and not board.filter:
             lines = [(f"Nothing needs you. {key('back')} goes back.", "good")]
@@ -153,5 +191,4 @@ class SupervisorList(Lines, can_focus=True):
                 ("No coding agent is installed.", "warning"),
                 (f"Press {key('demo')} for a demo with scripted agents.", "text"),
             ]
-        width = max(2, self.size.width - 2)
-        return [([(f" {part}", tone)], [], False) for text, tone in lines for part in chop_cells(text, width)]
+        return lines

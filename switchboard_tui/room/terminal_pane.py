@@ -40,6 +40,10 @@ def _colour(colour: Colour) -> Color | None:
     return Color.from_ansi(colour) if isinstance(colour, int) else Color.from_rgb(*colour)
 
 
+def strip_of(row: Row, base: Style, width: int) -> Strip:
+    return Strip([Segment(text, _style(look, base)) for text, look in row]).adjust_cell_length(width, base)
+
+
 class TerminalPane(Lines, can_focus=True):
     def __init__(self) -> None:
         super().__init__()
@@ -88,9 +92,7 @@ class TerminalPane(Lines, can_focus=True):
                     )
                 ]
             )
-        line = Strip(
-            [Segment(text, _style(look, base)) for text, look in self._rows.get(y, ())]
-        ).adjust_cell_length(width, base)
+        line = strip_of(self._rows.get(y, []), base, width)
         if self._selection:
             (first, start), (last, end) = sorted(self._selection)
             if first <= (row := frame.top + y) <= last:

@@ -5,11 +5,10 @@ from __future__ import annotations
 from collections.abc import Callable
 
 from rich.cells import cell_len
-from rich.text import Text
 from textual.strip import Strip
 
 from switchboard_tui.core.text import plain
-from switchboard_tui.room.lines import Lines
+from switchboard_tui.room.lines import Lines, wrapped
 
 _LONGEST_LINE = 4000
 
@@ -44,7 +43,7 @@ class TextPane(Lines):
         for line in plain(self._text).expandtabs(4).split("\n"):
             parts = [line]
             if len(line) * 2 > width and cell_len(line := line[:_LONGEST_LINE]) > width:
-                parts = [part.plain for part in Text(line).wrap(self.app.console, width)]
+                parts = wrapped(line, width)
             self._lines += [(part, line) for part in parts]
         self.move(0)
 
@@ -60,6 +59,9 @@ class TextPane(Lines):
     def move(self, lines: int) -> None:
         self._first = max(0, min(self._first + lines, len(self._lines) - self.size.height))
         self.refresh()
+
+    def line_at(self, y: int) -> str:
+        return self._lines[self._first + y][1] if self._first + y < len(self._lines) else ""
 
     def render_line(self, y: int) -> Strip:
         part, line = self._lines[self._first + y] if self._first + y < len(self._lines) else ("", "")

@@ -10,7 +10,7 @@ from textual.strip import Strip
 from switchboard_tui.core.clock import span, zoned
 from switchboard_tui.core.lifecycle import State
 from switchboard_tui.core.status import status_of
-from switchboard_tui.core.text import one_line
+from switchboard_tui.core.text import listed, one_line
 from switchboard_tui.protocol.messages import GetStatus
 from switchboard_tui.room.lines import Lines, Span, width_of
 
@@ -30,7 +30,7 @@ class TopBar(Lines):
     def _next_second(self) -> None:
         skew, self._skew = self._skew, time.time() - time.monotonic()
         if skew and abs(self._skew - skew) > 1:  # the machine has slept, or its clock was set
-            self.room.link.tell(GetStatus())
+            self.room.link.local.tell(GetStatus())
         self.refresh()
         self.set_timer(1.001 - self.room.clock() % 1, self._next_second)
 
@@ -38,6 +38,8 @@ class TopBar(Lines):
         board = self.room.board
         name: list[Span] = [(" " + one_line(board.project.rpartition("/")[2], 24), "strong")]
         branch: list[Span] = [(f" ({one_line(board.branch, 24)})", "quiet")] if board.branch else []
+        if self.room.link.local.everywhere:
+            branch = [(" + all projects", "accent")]
         counts = self._counts()
         for lead in ("Next watchdog check", "Next check"):
             right = self._watchdog(lead)
@@ -64,12 +66,14 @@ class TopBar(Lines):
             if number := tally[word]:
                 wording = "need you" if word == "needs you" and number > 1 else word
                 spans += [(" · " if spans else "  ", "quiet"), (f"{number} {wording}", tone)]
+        if down := [link.name for link in self.room.link.hosts.values() if link.state == "lost"]:
+            spans[:0] = [("  ", "quiet"), (f"{listed(down, 2)} offline", "bad")]
         return spans
 
     def _watchdog(self, lead: str) -> list[Span]:
         room = self.room
-        if room.board.link != "connected" or (at := room.board.next_check_at) is None:
-            word, tone = _LINK_WORDS.get(room.board.link, _LINK_WORDS["connecting"])
+        if room.link.local.state != "connected" or (at := room.board.next_check_at) is None:
+            word, tone = _LINK_WORDS.get(room.link.local.state, _LINK_WORDS["connecting"])
             return [(word + " ", tone)]
         return [
             (f"{lead} ", "quiet"),

@@ -48,5 +48,33 @@ MIGRATIONS = (
         text TEXT NOT NULL
     );
     INSERT INTO words SELECT id, words_of(record) FROM supervisors;
+
+    CREATE TABLE spending (
+        supervisor    TEXT NOT NULL,
+        place         INTEGER NOT NULL,
+        project       TEXT NOT NULL,
+        day           TEXT NOT NULL,
+        member        TEXT NOT NULL,
+        input_tokens  INTEGER NOT NULL,
+        output_tokens INTEGER NOT NULL,
+        cost          REAL,
+        PRIMARY KEY (supervisor, place)
+    );
+    UPDATE supervisors SET record = json_set(record, '$.spent', json_array(json_object(
+        'day', date(json_extract(record, '$.created_at'), 'unixepoch', 'localtime'),
+        'member', coalesce(json_extract(record, '$.assignment.member'), ''),
+        'conversation', coalesce(json_extract(record, '$.conversation.id'), ''),
+        'input_tokens', json_extract(record, '$.usage.input_tokens'),
+        'output_tokens', json_extract(record, '$.usage.output_tokens')
+    ))) WHERE json_extract(record, '$.usage') IS NOT NULL;
+    INSERT INTO spending
+    SELECT supervisors.id, key, project, json_extract(value, '$.day'), json_extract(value, '$.member'),
+        json_extract(value, '$.input_tokens'), json_extract(value, '$.output_tokens'), NULL
+    FROM supervisors, json_each(record, '$.spent');
+
+    CREATE TABLE visits (
+        project TEXT PRIMARY KEY,
+        at      REAL NOT NULL
+    );
     """,
 )

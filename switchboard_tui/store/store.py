@@ -15,6 +15,7 @@ from msgspec import DecodeError, json
 from switchboard_tui.core.errors import Refused
 from switchboard_tui.core.events import Event
 from switchboard_tui.core.search import searched_text
+from switchboard_tui.core.spending import GROUPINGS, Total
 from switchboard_tui.core.supervisor import Supervisor
 from switchboard_tui.store.schema import MIGRATIONS
 
@@ -77,6 +78,20 @@ class Store:
                 "INSERT INTO supervisors VALUES (?, ?, ?, ?) "
                 "ON CONFLICT (id) DO UPDATE SET dismissed = excluded.dismissed, record = excluded.record": rows,
                 "REPLACE INTO words VALUES (?, ?)": [(record.id, searched_text(record)) for record in records],
+                "REPLACE INTO spending VALUES (?, ?, ?, ?, ?, ?, ?, ?)": [
+                    (
+                        record.id,
+                        place,
+                        record.project,
+                        one.day,
+                        one.member,
+                        one.input_tokens,
+                        one.output_tokens,
+                        one.cost,
+                    )
+                    for record in records
+                    for place, one in enumerate(record.spent)
+                ],
                 f"INSERT INTO events (project, {_EVENT_COLUMNS}) VALUES (?, ?, ?, ?, ?, ?, ?, ?)": event_rows,
             }
         )
@@ -139,11 +154,30 @@ class Store:
             f"seq > ? AND seq <= ?{where} ORDER BY seq LIMIT ?", after, until, *supervisors, *kinds, limit
         )
 
-    async def latest_events(self, project: str, after: int, until: int, limit: int) -> list[Event]:
-        found = await self._events(
-            "project = ? AND seq > ? AND seq <= ? ORDER BY seq DESC LIMIT ?", project, after, until, limit
+    async def latest_events(self, project: str | None, after: int, until: int, limit: int) -> list[Event]:
+        where = "project = ?1 AND " * (project is not None) + "seq > ?2 AND seq <= ?3"
+        return (await self._events(f"{where} ORDER BY seq DESC LIMIT ?4", project, after, until, limit))[::-1]
+
+    async def spending(self, grouping: str, project: str | None, first_day: str) -> list[Total]:
+        column = GROUPINGS[GROUPINGS.index(grouping)]
+        target = "(SELECT json_extract(record, '$.order.target') FROM supervisors WHERE id = supervisor)"
+        rows = await self._rows(
+            f"SELECT {column}, sum(input_tokens), sum(output_tokens), sum(cost), count(cost) = count(*), "
+            f"{target if column == 'supervisor' else 'NULL'} FROM spending WHERE project = coalesce(?, project) AND day >= ? "
+            f"GROUP BY 1 ORDER BY {'day' if column == 'day' else 'sum(input_tokens + output_tokens)'} DESC",
+            (project, first_day),
         )
-        return found[::-1]
+        return [
+            Total(name, taken, given, cost, bool(whole), about or "")
+            for name, taken, given, cost, whole, about in rows
+        ]
+
+    async def last_visit(self, project: str) -> float | None:
+        at: float | None = await self._value("SELECT at FROM visits WHERE project = ?", project)
+        return at
+
+    async def note_visit(self, project: str, at: float) -> None:
+        await self._transaction({"REPLACE INTO visits VALUES (?, ?)": [(project, at)]})
 
     async def draft(self, project: str) -> dict[str, str]:
         return json.decode(

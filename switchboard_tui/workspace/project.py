@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import os
 from contextlib import suppress
+from itertools import islice
 from pathlib import Path
 
 from msgspec import Struct
@@ -91,3 +92,18 @@ def last_change(git: Git, *, in_git: bool) -> float:
         with suppress(OSError):
             latest = max(latest, path.lstat().st_mtime)
     return latest
+
+
+def paths_beginning(git: Git, start: str) -> list[str]:
+    """In the project, unless `start` leads from elsewhere. A folder ends in a slash."""
+    folder, slash, stem = start.rpartition("/")
+    root, home = Path(find_project(git).root), git.environment.get("HOME", "~")
+    place = root / (home + folder[1:] if start.startswith("~/") else folder + slash)
+    with suppress(OSError, ValueError), os.scandir(place) as entries:
+        names = (
+            one.name + "/" * one.is_dir() for one in entries if one.name.startswith(stem) and one.name != ".git"
+        )
+        return sorted(
+            folder + slash + printable(name) for name in islice(names, 1000) if stem or name[0] != "."
+        )
+    return []

@@ -66,7 +66,9 @@ def in_peer(world, name, worktrees=1):
         )
     console = Console(peer_command(world), project, world.environment, SIZE)
     deadline = time.monotonic() + 3 * PATIENCE
-    while (running := len(psutil.Process(console.child.pid).children())) < worktrees or "Search" in console.text:
+    while (
+        running := len(psutil.Process(console.child.pid).children())
+    ) < worktrees or "Search" in console.text:
         assert time.monotonic() < deadline, console.text
         if "Search" in console.text:  # its list, which drops a key now and then
             for key in [*["\x1b[B"] * min(running, worktrees - 1), ENTER]:

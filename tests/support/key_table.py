@@ -1,6 +1,7 @@
 """Prints docs/keys.md from the room's action registry."""
 
-from switchboard_tui.room.keymap import ACTIONS, SCOPE_TITLES, Keymap
+from switchboard_tui.room.actions import ACTIONS, SCOPE_TITLES
+from switchboard_tui.room.keymap import Keymap
 
 _INTRODUCTION = """\
 # Keys

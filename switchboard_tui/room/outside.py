@@ -1,0 +1,43 @@
+"""Hands the terminal to the person's own editor or shell for a while."""
+
+from __future__ import annotations
+
+import shlex
+import signal
+import subprocess
+import tempfile
+from pathlib import Path
+
+from switchboard_tui.core.errors import Refused
+
+_EDITOR = "${VISUAL:-${EDITOR:-vi}}"  # which may hold flags, so a shell reads it
+SHELL = 'echo "exit goes back to Switchboard."; "${SHELL:-sh}"; true'
+EDITOR_HERE = f'eval "{_EDITOR} ."'
+
+
+def edit(text: str) -> str:
+    with tempfile.TemporaryDirectory(prefix="switchboard-") as folder:
+        (file := Path(folder, "text.md")).write_text(text, "utf-8")
+        if code := _run(["sh", "-c", f'eval "{_EDITOR} \\"\\$1\\""', "sh", str(file)]):
+            raise Refused(f"The editor ended with code {code}, so the text is as it was. Check $EDITOR.")
+        return file.read_text("utf-8-sig", errors="replace").rstrip()
+
+
+def run_in(folder: str, script: str, host: str) -> None:
+    command = ["sh", "-c", f"cd {shlex.quote(folder)} || exit 99; {script}"]
+    code = _run(["ssh", "-t", "--", host, shlex.join(command)] if host else command)
+    if code == 99:
+        raise Refused(f"{folder} is gone. Resuming makes it again from its branch.")
+    if code:
+        raise Refused(f"It ended with code {code}. Check $EDITOR, and the link to its host.")
+
+
+def _run(command: list[str]) -> int:
+    """Ctrl+C is for that program alone."""
+    previous = signal.signal(signal.SIGINT, lambda *_: None)
+    try:
+        return subprocess.run(command, stdin=0, stdout=1, stderr=1).returncode
+    except OSError as error:
+        raise Refused(f"{command[0]} cannot be run: {error.strerror}. Install it.") from None
+    finally:
+        signal.signal(signal.SIGINT, previous)
