@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 AGENTS := .agents
 
-.PHONY: run test test-agents lint bench snapshots store docs
+.PHONY: run test test-agents lint bench snapshots store picture translations docs
 
 # Opens the room on PROJECT, which is this checkout unless you name another.
 run: .venv/ready
@@ -29,6 +29,12 @@ snapshots: .venv/ready
 
 store: .venv/ready
 	PYTHONPATH=tests $(BIN)/python -m support.sample_store > "tests/stores/$$($(BIN)/switchboard --version | cut -d' ' -f2).sql"
+
+picture: .venv/ready
+	PYTHONPATH=tests $(BIN)/python -m support.picture docs
+
+translations: .venv/ready
+	PYTHONPATH=tests $(BIN)/python -m support.catalogue
 
 docs: .venv/ready
 	$(BIN)/python tests/support/key_table.py > docs/keys.md

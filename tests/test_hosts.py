@@ -107,8 +107,8 @@ def test_one_room_lists_dispatches_types_and_answers_for_two_machines(world, far
     room.send("j", "L")
     room.expect("✓ landed")
     room.send("E")
-    room.expect(re.compile("build:s1 +dispatched"), re.compile("build:s1 +landed"))
-    assert len(re.findall("build:s1 +(?:dispatched|turn completed|verdict|closed)", room.text)) == 4
+    story = ["dispatched", "turn completed", "verdict", "closed", "landed"]
+    room.expect(lambda: re.findall(f"build:s1 +({'|'.join(story)})", room.text) == story)
     assert (far.project / "x").exists() and not (world.project / "x").exists()
 
 

@@ -95,7 +95,7 @@ def test_the_timeline_follows_a_supervisor_through_each_phase(world):
     assert found["seconds"]["working"] >= 2 and found["seconds"]["checking"] >= 0.6
     room = world.room()
     room.send("t")
-    room.expect("Timeline", re.compile(r"s1 Do the work +·?█+.*◆+ +█ 0:0\d"))
+    room.expect("Timeline", re.compile(r"s1 Do the work +·?▆+.*◆+ +▆ 0:0\d"))
 
 
 def test_a_long_timeline_keeps_its_sums():
@@ -331,7 +331,7 @@ def test_the_mouse_answers_and_the_palette_has_every_action(world):
     world.wait(world.dispatch(), "question")
     room = world.room()
     click(room, "Inbox")
-    room.expect("s1 · question", "1-2 choose")
+    room.expect("s1 · question", re.compile(r"(?m)^│ 2\. Not"))
     x, y = next(
         (line.index("2. Not"), y) for y, line in enumerate(room.text.splitlines()) if "2. Not" in line[:20]
     )

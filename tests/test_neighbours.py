@@ -82,7 +82,9 @@ def test_start_and_stop_cycles_leave_processes_descriptors_and_memory_flat(world
     descriptors, memory = zip(*(cycle() for _ in range(CYCLES)), strict=True)
     print(f"descriptors {descriptors[::50]}, MB {[used // 100_000 / 10 for used in memory[::50]]}")
     assert min(descriptors[-5:]) <= min(descriptors[:5])
-    assert min(memory[-5:]) - memory[CYCLES // 3] < 3_000_000
+    assert (
+        min(memory[-5:]) - memory[CYCLES // 3] < 5_000_000
+    )  # the broker keeps up to 50 archived records at hand
     assert not psutil.Process(world.status().keeper_pid).children()
     assert not any(is_alive(int(pid)) for pid in (world.root / "pids").read_text().split())
     assert len(world.call(m.List(everything=True), list[Supervisor])) == CYCLES

@@ -13,6 +13,7 @@ from msgspec.structs import replace
 from switchboard_tui.agents.dialogs import find_dialog
 from switchboard_tui.agents.signals import Activity, Signal, parse_status, waiting
 from switchboard_tui.core.conversation import Conversation, Usage
+from switchboard_tui.core.language import tr
 from switchboard_tui.core.order import Order
 from switchboard_tui.core.outage import Outage, classify
 from switchboard_tui.core.picture import Row
@@ -104,10 +105,10 @@ class Adapter:
         """Resuming will not do in its place: that may put an agent back into the old workspace."""
         if self.profile.has_hooks:
             return self.why_no_resume(conversation, environment)
-        return None if self.profile.fork_command else "its profile has no fork_command"
+        return None if self.profile.fork_command else tr("its profile has no fork_command")
 
     def why_no_resume(self, conversation: Conversation, environment: Mapping[str, str]) -> str | None:
-        return None if self.profile.resume_command else "its profile has no resume_command"
+        return None if self.profile.resume_command else tr("its profile has no resume_command")
 
     def read_hook(self, call: dict[str, Any]) -> list[Signal]:
         return []
@@ -206,6 +207,6 @@ class Adapter:
 
     def pieces(self, text: str) -> list[str]:
         """The pastes that enter a message. A leading sign or a trailing one can be a command to the program."""
-        lead = "Message: " if text.startswith(("/", "!", "#", "&", "?", "$", "@")) else ""
+        lead = tr("Message: ") if text.startswith(("/", "!", "#", "&", "?", "$", "@")) else ""
         tail = " " if re.search(r"(\\|@\S*)\Z", text[-1000:]) else ""
         return [lead + text + tail]

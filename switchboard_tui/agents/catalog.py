@@ -15,6 +15,7 @@ from switchboard_tui.agents.claude import Claude
 from switchboard_tui.agents.codex import Codex
 from switchboard_tui.agents.gemini import Gemini
 from switchboard_tui.core.errors import BadInput, Problem
+from switchboard_tui.core.language import tr
 from switchboard_tui.core.profile import Profile, read_profile
 from switchboard_tui.core.settings import Settings
 
@@ -47,7 +48,10 @@ def profiles(settings: Settings) -> dict[str, Profile]:
         if own.get("adapter", "") not in _ADAPTERS:
             known = ", ".join(filter(None, _ADAPTERS))
             raise BadInput(
-                Problem(f"config.toml: agents.{name}.adapter", f"no such adapter. Use one of: {known}.")
+                Problem(
+                    f"config.toml: agents.{name}.adapter",
+                    tr("no such adapter. Use one of: {known}.", known=known),
+                )
             )
         # A command with its own placeholders is a whole new profile, even under a built-in name.
         is_own_program = any("{prompt" in argument for argument in own.get("command", ()))
@@ -57,7 +61,7 @@ def profiles(settings: Settings) -> dict[str, Profile]:
                 usual[form] = [own["command"][0], *usual[form][1:]]
         found[name] = Profile(**usual | own)
         if not found[name].command:
-            fix = 'it is missing. Give a list such as ["my-agent", "--task", "{prompt}"].'
+            fix = tr('it is missing. Give a list such as ["my-agent", "--task", "{prompt}"].')
             raise BadInput(Problem(f"config.toml: agents.{name}.command", fix))
     return found
 

@@ -18,6 +18,7 @@ from switchboard_tui.agents.adapter import Command, Launch
 from switchboard_tui.agents.hooks import ClaudeStyleHooks, read_tool_call
 from switchboard_tui.agents.signals import Activity, Asked, Signal
 from switchboard_tui.core.conversation import Conversation, Usage
+from switchboard_tui.core.language import tr
 from switchboard_tui.core.outage import Outage
 from switchboard_tui.core.picture import Attribute, Row, unpack_look
 from switchboard_tui.core.profile import Profile
@@ -105,7 +106,7 @@ class Claude(ClaudeStyleHooks):
         folder = _config_folder(environment) / "projects"
         if any(folder.glob(f"*/{conversation.id}.jsonl")):
             return None
-        return f"Claude Code's transcript {conversation.id} is not in {folder}"
+        return tr("Claude Code's transcript {id} is not in {folder}", id=conversation.id, folder=folder)
 
     def own_folders(self, environment: Mapping[str, str], folder: Path) -> list[str]:
         return [str(_config_folder(environment) / name) for name in ("plans", "projects")]

@@ -21,6 +21,7 @@ from switchboard_tui.agents.hooks import ClaudeStyleHooks
 from switchboard_tui.agents.signals import Activity
 from switchboard_tui.core.conversation import Allowance, Conversation, Usage
 from switchboard_tui.core.errors import Refused
+from switchboard_tui.core.language import tr
 from switchboard_tui.core.outage import classify
 from switchboard_tui.core.picture import Attribute, Row, unpack_look
 from switchboard_tui.core.profile import Profile
@@ -81,7 +82,7 @@ class Codex(ClaudeStyleHooks):
     def why_no_resume(self, conversation: Conversation, environment: Mapping[str, str]) -> str | None:
         if conversation.transcript and os.path.exists(conversation.transcript):
             return None
-        return f"Codex's transcript {conversation.transcript or conversation.id} is not there"
+        return tr("Codex's transcript {name} is not there", name=conversation.transcript or conversation.id)
 
     def explain(self, error: Activity, conversation: Conversation | None) -> Activity:
         """No hook fires for an error. The transcript has it."""

@@ -28,6 +28,7 @@ from switchboard_tui.agents.signals import (
 )
 from switchboard_tui.core.conversation import Conversation, Usage
 from switchboard_tui.core.errors import Refused
+from switchboard_tui.core.language import tr
 from switchboard_tui.core.outage import classify
 from switchboard_tui.core.picture import Row
 from switchboard_tui.core.profile import Profile
@@ -112,7 +113,7 @@ class Gemini(Adapter):
     def why_no_resume(self, conversation: Conversation, environment: Mapping[str, str]) -> str | None:
         if conversation.transcript and os.path.exists(conversation.transcript):
             return None
-        return "Gemini CLI has deleted its transcript, as it does when the only turn was cut short"
+        return tr("Gemini CLI has deleted its transcript, as it does when the only turn was cut short")
 
     def own_folders(self, environment: Mapping[str, str], folder: Path) -> list[str]:
         return [str(gemini_home.real_home(environment) / ".gemini/tmp")]

@@ -11,6 +11,7 @@ from switchboard_tui.broker.evidence import current_tree, gather
 from switchboard_tui.core import claim
 from switchboard_tui.core.errors import Refused
 from switchboard_tui.core.events import Kind
+from switchboard_tui.core.language import tr
 from switchboard_tui.core.lifecycle import State
 from switchboard_tui.core.text import one_line
 from switchboard_tui.core.verdict import Result, failures, judge
@@ -30,7 +31,7 @@ async def _check(job: Job) -> None:
         return
     if record.assignment.is_request and record.awaits_verdict and not record.claim:
         job.phase = None  # this one ends here
-        fallback.call_failed(job, "it gave no answer")
+        fallback.call_failed(job, tr("it gave no answer"))
         return
     result = await collect(job)
     if repair.is_due(job, result) and await repair.await_background_tasks(job):
@@ -68,7 +69,7 @@ def abandon(job: Job) -> None:
 def cancel(job: Job) -> None:
     abandon(job)
     job.move(job.tracker.state)
-    announce(job, Result("PARTIAL", "you cancelled its checks"))
+    announce(job, Result("PARTIAL", tr("you cancelled its checks")))
 
 
 def announce(job: Job, result: Result, *, repair_round: int | None = None) -> None:
@@ -80,7 +81,7 @@ def announce(job: Job, result: Result, *, repair_round: int | None = None) -> No
         record.failed_checks = tuple(run for run in result.evidence.checks if not run.passed)
     if result.verdict == "PASS":
         record.drop_question()
-    sent = f"; repair {repair_round} follows" if repair_round else ""
+    sent = tr("; repair {repair_round} follows", repair_round=repair_round) if repair_round else ""
     job.log(
         Kind.VERDICT,
         f"{result.label}: {result.reason}{sent}",
@@ -104,7 +105,9 @@ async def collect(job: Job) -> Result:
         if (crossing := job.record.crossing) and crossing.certain:
             return Result("BLOCKED", crossing.summary, evidence)
         if obstacle := claim.obstacle(job.record.claim):
-            return Result("BLOCKED", f"the agent says that it is blocked: {obstacle}", evidence)
+            return Result(
+                "BLOCKED", tr("the agent says that it is blocked: {obstacle}", obstacle=obstacle), evidence
+            )
         result = judge(job.record.order, evidence)
         if (
             result.verdict is None
@@ -115,7 +118,7 @@ async def collect(job: Job) -> Result:
             return Result(None, one_line(job.record.claim), evidence, is_answer=True)
         return result
     except Refused as error:
-        return Result("BLOCKED", f"the result cannot be checked. {error}")
+        return Result("BLOCKED", tr("the result cannot be checked. {error}", error=error))
     finally:
         job.show_activity("")
 
@@ -125,14 +128,27 @@ async def accept(job: Job) -> None:
     record = job.record
     if record.crossing:
         raise Refused(
-            f"{record.crossing.summary}. First run `switchboard approve {record.id}` to allow that, or `deny` to revert it."
+            tr(
+                "{summary}. First run `switchboard approve {id}` to allow that, or `deny` to revert it.",
+                summary=record.crossing.summary,
+                id=record.id,
+            )
         )
     if not (record.result and (evidence := record.result.evidence)):
-        raise Refused(f"{record.id} has no result to accept. Run `switchboard verify {record.id}` first.")
+        raise Refused(tr("{id} has no result to accept. Run `switchboard verify {id}` first.", id=record.id))
     if not await is_current(job):
         raise Refused(
-            f"The files have changed since the checks ran. Run `switchboard verify {record.id}` again."
+            tr(
+                "The files have changed since the checks ran. Run `switchboard verify {id}` again.",
+                id=record.id,
+            )
         )
     if found := failures(evidence):
-        raise Refused(f"{record.id} cannot be accepted while this fails: {found[0]}. Send the agent a message.")
+        raise Refused(
+            tr(
+                "{id} cannot be accepted while this fails: {found}. Send the agent a message.",
+                id=record.id,
+                found=found[0],
+            )
+        )
     announce(job, judge(record.order, structs.replace(evidence, confirmed=True)))

@@ -15,6 +15,7 @@ from msgspec import json
 from switchboard_tui.core import alert
 from switchboard_tui.core.clock import iso
 from switchboard_tui.core.events import Event
+from switchboard_tui.core.language import tr
 from switchboard_tui.core.secrets import redact_all
 from switchboard_tui.core.supervisor import Supervisor
 from switchboard_tui.core.text import one_line
@@ -59,7 +60,7 @@ class Alerts:
                 _run, [*settings.command], json.encode(message) + b"\n", environment
             )
         ):
-            jobs[-1].note(f"Your alert command failed: {cause}. See [alerts] in config.toml.")
+            jobs[-1].note(tr("Your alert command failed: {cause}. See [alerts] in config.toml.", cause=cause))
 
     def _message(self, records: list[Supervisor], events: dict[str, Event | None]) -> dict[str, Any]:
         zone = self._broker.settings.zone
@@ -115,7 +116,13 @@ def _run(command: list[str], given: bytes, environment: dict[str, str]) -> str:
     except (OSError, ValueError) as error:
         return one_line(str(error))
     except subprocess.TimeoutExpired:
-        return f"it took longer than {_PATIENCE} s"
+        return tr("it took longer than {patience} s", patience=_PATIENCE)
     return (
-        f"exit {done.returncode}: {one_line(done.stderr.decode(errors='replace'))}" if done.returncode else ""
+        tr(
+            "exit {returncode}: {decode}",
+            returncode=done.returncode,
+            decode=one_line(done.stderr.decode(errors="replace")),
+        )
+        if done.returncode
+        else ""
     )

@@ -9,6 +9,7 @@ from switchboard_tui.core.dispatcher.consensus import compare_records, follow_up
 from switchboard_tui.core.dispatcher.parts import parts_in_answer, write_parts
 from switchboard_tui.core.dispatcher.turns import is_busy
 from switchboard_tui.core.errors import BadInput, Problem, Refused
+from switchboard_tui.core.language import tr
 from switchboard_tui.core.lifecycle import State
 from switchboard_tui.core.prompt import split_target
 from switchboard_tui.core.text import listed, one_line
@@ -18,13 +19,13 @@ from switchboard_tui.protocol.messages import AskForSplit
 async def follow_up(job: Job, text: str) -> None:
     broker, record = job.broker, job.record
     if not (record.assignment.group and record.assignment.is_request):
-        raise Refused(f"{record.id} was not asked together with others. Send it a message instead.")
+        raise Refused(tr("{id} was not asked together with others. Send it a message instead.", id=record.id))
     group = [await broker.ledger.find(name) for name in record.assignment.group]
     if busy := [one.id for one in group if is_busy(one) or one.state == State.QUEUED]:
-        raise Refused(f"{listed(busy)} has not answered yet. Wait for it, or stop it.")
+        raise Refused(tr("{busy} has not answered yet. Wait for it, or stop it.", busy=listed(busy)))
     comparison = compare_records(group)
     if len(comparison.differences) < 2 or not (text.strip() or any(comparison.differences.values())):
-        raise Refused("No answers differ, so there is nothing to follow up.")
+        raise Refused(tr("No answers differ, so there is nothing to follow up."))
     question = steering.checked_text(text) if text.strip() else ""
     for name in comparison.differences:
         other = broker.job(broker.ledger.records[name], job.environment)
@@ -33,7 +34,7 @@ async def follow_up(job: Job, text: str) -> None:
 
 async def ask_for_split(broker: Broker, request: AskForSplit, environment: dict[str, str]) -> str:
     if not (target := str(request.fields.get("split") or request.fields.get("target", "")).strip()):
-        raise BadInput(Problem("target", "it is empty. Say what is to be done."))
+        raise BadInput(Problem("target", tr("it is empty. Say what is to be done.")))
     usual = broker.settings.default_route
     fields = {
         "target": split_target(steering.checked_text(target), broker.settings.scale),
@@ -44,6 +45,10 @@ async def ask_for_split(broker: Broker, request: AskForSplit, environment: dict[
     record = await errands.ask(broker, request.folder, fields, environment)
     if not (parts := parts_in_answer(record.claim)):
         raise Refused(
-            f"{record.order.route} gave no split ({one_line(record.claim)}). Try again, or split it yourself."
+            tr(
+                "{route} gave no split ({claim}). Try again, or split it yourself.",
+                route=record.order.route,
+                claim=one_line(record.claim),
+            )
         )
     return write_parts(parts)

@@ -10,6 +10,7 @@ from pathlib import Path
 from urllib.parse import unquote
 
 from switchboard_tui.core.errors import Problem
+from switchboard_tui.core.language import tr
 from switchboard_tui.core.prompt import attached_paths
 from switchboard_tui.core.supervisor import Supervisor
 from switchboard_tui.core.text import one_line
@@ -37,9 +38,15 @@ def find(lines: tuple[str, ...], folder: str, home: str) -> tuple[tuple[str, ...
         if all(map(is_file, paths)):
             found += paths
         else:
-            causes.append(f"{one_line(line)} is no file. Check the path.")
+            causes.append(tr("{line} is no file. Check the path.", line=one_line(line)))
     if len(found) > MOST_FILES or sum(path.stat().st_size for path in found) > MOST_BYTES:
-        causes.append(f"{MOST_FILES} files and {MOST_BYTES:,} bytes are the most. Name the rest in the target.")
+        causes.append(
+            tr(
+                "{most_files} files and {most_bytes:,} bytes are the most. Name the rest in the target.",
+                most_files=MOST_FILES,
+                most_bytes=MOST_BYTES,
+            )
+        )
     return tuple(map(str, found)), [Problem("attachments", cause) for cause in causes]
 
 

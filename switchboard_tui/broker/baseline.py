@@ -13,6 +13,7 @@ from switchboard_tui.broker.checks import run_checks
 from switchboard_tui.broker.commands import run_command
 from switchboard_tui.broker.trial import trial_of
 from switchboard_tui.core.errors import Refused
+from switchboard_tui.core.language import tr
 from switchboard_tui.core.lifecycle import OPEN
 from switchboard_tui.core.verdict import CheckRun
 
@@ -55,7 +56,7 @@ class Baseline:
         job = self._job
         if missing := self._missing():
             limit = min(job.broker.settings.check_timeout, _SLACK + 3 * max(run.seconds for run in runs))
-            job.show_activity("preparing the base, to compare")
+            job.show_activity(tr("preparing the base, to compare"))
             await self._run(missing, limit)
 
     async def _run_in_background(self) -> None:
@@ -72,7 +73,7 @@ class Baseline:
                 for command in commands:
                     if limit_in_view:
                         (run,) = await run_checks(
-                            job, [command], trial.place, where="on the base", limit=limit_in_view
+                            job, [command], trial.place, where=tr("on the base"), limit=limit_in_view
                         )
                     else:
                         run = await run_command(
@@ -82,7 +83,7 @@ class Baseline:
                     job.save()
         except (Refused, OSError) as error:
             self._has_failed = True
-            job.note(f"The checks were not run on the base. {error}")
+            job.note(tr("The checks were not run on the base. {error}", error=error))
 
     def _missing(self) -> list[str]:
         record, workspace = self._job.record, self._job.record.workspace

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import asyncio
+import gc
 import os
 import time
 from collections import defaultdict
@@ -19,8 +20,9 @@ from switchboard_tui.broker.keeper_link import KeeperLink
 from switchboard_tui.broker.ledger import Ledger
 from switchboard_tui.broker.queue import Queue
 from switchboard_tui.broker.trial import Trial
-from switchboard_tui.config import load_settings
+from switchboard_tui.config import language_of, load_settings, use_language
 from switchboard_tui.core.errors import BadInput
+from switchboard_tui.core.language import tr
 from switchboard_tui.core.lifecycle import OPEN
 from switchboard_tui.core.settings import Settings
 from switchboard_tui.core.supervisor import Supervisor
@@ -40,6 +42,7 @@ class Broker:
         self.ledger = ledger
         self.keeper = keeper
         self.settings = Settings()
+        self.locale = language_of(os.environ)  # of the person's latest client that names one
         self.jobs: dict[str, Job] = {}
         self.file_watcher = FileWatcher()
         self.trials: set[Trial] = set()
@@ -94,6 +97,7 @@ class Broker:
             old, self.settings = self.settings, load_settings(self.home)
             if self.jobs and self.settings != old:
                 self.queue.advance_soon()
+        use_language(self.settings, self.locale)
 
     def add_room(self, push: Callable[[Change], None]) -> None:
         def on_edit() -> None:
@@ -122,7 +126,9 @@ class Broker:
                 self.keeper.update(job.record.id, job.environment)
                 if job.is_running:
                     job.note(
-                        "Its SSH agent socket is stale, from an earlier login. Close and resume it to get the new one."
+                        tr(
+                            "Its SSH agent socket is stale, from an earlier login. Close and resume it to get the new one."
+                        )
                     )
 
     def sweep(self) -> None:
@@ -161,11 +167,15 @@ class Broker:
 
     def _let_go_of_archive(self) -> None:
         if not (self._requests or self._tasks or self.ledger.trouble):
+            count = len(self.ledger.records)
             self.ledger.let_go_of_archive(
                 [name for name, job in self.jobs.items() if job.phase or job.is_in_view]
             )
             for name in self.jobs.keys() - self.ledger.records.keys():
                 del self.jobs[name]
+                self.queue.forget(name)
+            if len(self.ledger.records) < count:
+                gc.collect()  # a job's parts refer to each other
             self._kept_records = len(self.ledger.records)
 
     def _trim_log(self) -> None:

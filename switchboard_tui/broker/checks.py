@@ -12,6 +12,7 @@ from msgspec import to_builtins
 
 from switchboard_tui.broker.commands import Place, run_command
 from switchboard_tui.core.events import Kind
+from switchboard_tui.core.language import tr
 from switchboard_tui.core.text import one_line, plain
 from switchboard_tui.core.verdict import CheckRun
 
@@ -27,7 +28,7 @@ async def slot(job: Job) -> AsyncIterator[None]:
     queue.append(turn := asyncio.Event())
     try:
         if len(queue) > limit:
-            job.show_activity(f"its checks wait their turn: max_checks is {limit}")
+            job.show_activity(tr("its checks wait their turn: max_checks is {limit}", limit=limit))
             await turn.wait()
         yield
     finally:
@@ -43,12 +44,22 @@ async def run_checks(
     limit = limit or job.broker.settings.check_timeout
     lead, runs = f"{where}, " if where else "", []
     for number, command in enumerate(commands, 1):
-        progress = _Progress(job, f"{lead}check {number} of {len(commands)}: {one_line(command, 60)}", limit)
+        progress = _Progress(
+            job,
+            tr(
+                "{lead}check {number} of {count}: {command}",
+                lead=lead,
+                number=number,
+                count=len(commands),
+                command=one_line(command, 60),
+            ),
+            limit,
+        )
         try:
             runs.append(run := await run_command(command, place, limit, on_output=progress.take))
         finally:
             progress.end()
-        job.log(Kind.CHECK, lead + run.summary, **to_builtins(run), where=where or "in the workspace")
+        job.log(Kind.CHECK, lead + run.summary, **to_builtins(run), where=where or tr("in the workspace"))
     return tuple(runs)
 
 

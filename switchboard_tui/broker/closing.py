@@ -15,6 +15,7 @@ from switchboard_tui.broker import acceptance, findings
 from switchboard_tui.core.attention import Attention, AttentionKind
 from switchboard_tui.core.errors import Refused
 from switchboard_tui.core.events import Kind
+from switchboard_tui.core.language import tr
 from switchboard_tui.core.lifecycle import OPEN, State
 from switchboard_tui.core.report import build_report
 from switchboard_tui.core.supervisor import Ending, Saved
@@ -61,7 +62,7 @@ def fail(
 
 
 def settle_stale(job: Job) -> None:
-    reason = "it was interrupted: its process is gone, as after a restart of the machine"
+    reason = tr("it was interrupted: its process is gone, as after a restart of the machine")
     job.log(Kind.STALE, reason, pid=job.record.pid)
     fail(job, reason, blocked=True, is_interruption=True)
 
@@ -78,10 +79,14 @@ def close_if_passed(job: Job) -> None:
         return
     if job.is_running and (job.has_typist or job.courier.has_draft()):
         if not record.activity:
-            job.show_activity("open while you type in it")
+            job.show_activity(tr("open while you type in it"))
     else:
-        answered = f"its review went to {record.reviews}" if record.reviews else "it has answered"
-        close(job, answered if record.is_answered else "its verdict is PASS")
+        answered = (
+            tr("its review went to {reviews}", reviews=record.reviews)
+            if record.reviews
+            else tr("it has answered")
+        )
+        close(job, answered if record.is_answered else tr("its verdict is PASS"))
 
 
 def finish(job: Job, ending: Ending) -> None:
@@ -97,7 +102,7 @@ async def _finish(job: Job, ending: Ending) -> None:
     job.baseline.interrupt()
     if job.is_running:  # a program may tidy away its own files as it goes
         await save(job)
-    job.show_activity("ending its processes")
+    job.show_activity(tr("ending its processes"))
     await job.end_processes()
     await job.meter.count()
     with suppress(Refused):
@@ -119,7 +124,7 @@ async def _settle_result(job: Job, *, collect: bool) -> None:
     except Refused:
         pass
     if job.record.result:
-        job.note("The files changed after a verdict, so that verdict was dropped.")
+        job.note(tr("The files changed after a verdict, so that verdict was dropped."))
         job.record.result = None
     if collect and not job.record.planning:
         acceptance.announce(job, await acceptance.collect(job))
@@ -129,10 +134,16 @@ async def save(job: Job) -> None:
     record, workspace = job.record, job.record.workspace
     if not (workspace.ready and workspace.in_git):
         return
-    job.show_activity("saving the work")
+    job.show_activity(tr("saving the work"))
     try:
         if not os.path.isdir(workspace.path):
-            raise Refused(f"{workspace.path} is gone; whatever was committed is on {workspace.branch}.")
+            raise Refused(
+                tr(
+                    "{path} is gone; whatever was committed is on {branch}.",
+                    path=workspace.path,
+                    branch=workspace.branch,
+                )
+            )
         record.saved = await job.in_workspace(lambda git: save_work(git, record, agent_is_gone=job.pty is None))
     except (Refused, OSError) as error:
         record.saved = Saved(ref=workspace.branch, error=str(error))
@@ -153,14 +164,20 @@ def _archive(job: Job, ending: Ending) -> None:
     if not ending.keep_attention or record.successor:
         record.attention = None
     if record.saved and record.saved.error and not record.attention:
-        record.attention = Attention("failure", f"the work is not saved in git. {record.saved.error}")
+        record.attention = Attention(
+            "failure", tr("the work is not saved in git. {error}", error=record.saved.error)
+        )
     record.turn, record.ended_at, record.awaits_verdict = "none", time.time(), False
     record.watch.counting = record.watch.leftovers = False
     if record.quota and record.quota.retry_at:  # nothing goes on by itself in a closed window
         record.quota = None
     job.broker.keeper.release(record.id)
     saved = record.saved
-    where = f"; {counted(saved.commits, 'unmerged commit')} on {saved.ref}" if saved and saved.commits else ""
+    where = (
+        tr("; {commits} on {ref}", commits=counted(saved.commits, "unmerged commit"), ref=saved.ref)
+        if saved and saved.commits
+        else ""
+    )
     job.move(ending.state, Kind(ending.state), ending.reason + where, archive=str(job.folder / "report.md"))
     write_archive(job)
 
@@ -169,7 +186,13 @@ def fail_if_workspace_is_gone(job: Job) -> bool:
     record, workspace = job.record, job.record.workspace
     if record.state not in OPEN or not workspace.ready or os.path.isdir(workspace.path):
         return False
-    fix = "Resuming makes it again from its branch, with only what was committed."
+    fix = tr("Resuming makes it again from its branch, with only what was committed.")
     job.phase = None if job.phase is asyncio.current_task() else job.phase
-    fail(job, f"its workspace {workspace.path} is gone. {fix * bool(workspace.branch)}".rstrip(), blocked=True)
+    fail(
+        job,
+        tr(
+            "its workspace {path} is gone. {fix}", path=workspace.path, fix=fix * bool(workspace.branch)
+        ).rstrip(),
+        blocked=True,
+    )
     return True

@@ -8,6 +8,7 @@ from switchboard_tui.agents.catalog import adapter_for
 from switchboard_tui.core.dispatcher import memory
 from switchboard_tui.core.dispatcher.assignment import Memory
 from switchboard_tui.core.dispatcher.turns import is_busy
+from switchboard_tui.core.language import tr
 from switchboard_tui.core.lifecycle import State
 from switchboard_tui.core.supervisor import Supervisor
 
@@ -28,11 +29,11 @@ async def look_back(
 
     def obstacle(last: Supervisor) -> str | None:
         if trouble or last.conversation is None:
-            return trouble or f"{last.id} never began one"
+            return trouble or tr("{id} never began one", id=last.id)
         if record.assignment.is_request and record.profile.one_shot_command:
-            return "its one_shot_command cannot continue one"
+            return tr("its one_shot_command cannot continue one")
         return (
-            f"{last.id} is still at work in it"
+            tr("{id} is still at work in it", id=last.id)
             if is_busy(last)
             else adapter.why_no_fork(last.conversation, environment)
         )
@@ -52,7 +53,14 @@ async def take_up(job: Job, trouble: str = "") -> None:
             await other.rest()
     found = assignment.memory = await look_back(broker, record, job.environment, trouble)
     if found.why_not:
-        summaries = "summaries of its last orders" if found.summaries[1:] else "a summary of its last order"
+        summaries = (
+            tr("summaries of its last orders") if found.summaries[1:] else tr("a summary of its last order")
+        )
         job.note(
-            f"{assignment.member} starts a new conversation, because {found.why_not}. It gets {summaries}."
+            tr(
+                "{member} starts a new conversation, because {why_not}. It gets {summaries}.",
+                member=assignment.member,
+                why_not=found.why_not,
+                summaries=summaries,
+            )
         )

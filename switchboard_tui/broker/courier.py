@@ -13,6 +13,7 @@ from switchboard_tui.broker import starting
 from switchboard_tui.core.attention import Attention
 from switchboard_tui.core.errors import Refused
 from switchboard_tui.core.events import Kind
+from switchboard_tui.core.language import phrase, tr
 from switchboard_tui.core.lifecycle import State
 from switchboard_tui.core.prompt import first_slice_prompt, follow_up_prompt
 from switchboard_tui.core.supervisor import Message
@@ -30,12 +31,12 @@ _KEY_PAUSE = 0.4  # the screen may not yet show a key that was pressed this rece
 _LINE_BUFFER_BYTES = 1000  # a line-buffered pty silently cuts a line at 1,024 bytes on macOS
 _EDGE = 12  # letters from each end of a message, looked for in its echo
 _BUSY = {
-    State.QUEUED: "the order has not started",
-    State.PREPARING: "the workspace is being prepared",
-    State.WORKING: "the agent is working",
-    State.WAITING: "a dialog is open",
-    State.CHECKING: "the checks are running",
-    State.CLOSING: "the window is closing",
+    State.QUEUED: phrase("the order has not started"),
+    State.PREPARING: phrase("the workspace is being prepared"),
+    State.WORKING: phrase("the agent is working"),
+    State.WAITING: phrase("a dialog is open"),
+    State.CHECKING: phrase("the checks are running"),
+    State.CLOSING: phrase("the window is closing"),
 }
 
 
@@ -151,7 +152,7 @@ class Courier:
     def prompt_taken(self, text: str) -> None:
         for message in self._job.record.messages:
             if message.status != "queued" and self._job.adapter.is_same_prompt(message.text, text):
-                self.delivered(message, "the agent reported this exact text")
+                self.delivered(message, tr("the agent reported this exact text"))
                 return
 
     def turn_interrupted(self, *, at_dialog: bool) -> None:
@@ -160,7 +161,7 @@ class Courier:
     def turn_began(self) -> None:
         record, self._is_forgotten = self._job.record, False
         if self._submitted and self._submitted.status == "sending" and not self._job.record.profile.has_hooks:
-            self.delivered(self._submitted, "its turn began")
+            self.delivered(self._submitted, tr("its turn began"))
         elif (
             record.attention and record.attention.kind == "delivery" and self._typed_at
         ):  # the person took over
@@ -178,7 +179,7 @@ class Courier:
     def failed(self, message: Message, reason: str) -> None:
         record = self._job.record
         message.status, message.reason = "failed", reason
-        summary = f"{_name(message)} was not delivered: {reason}"
+        summary = tr("{name} was not delivered: {reason}", name=_name(message), reason=reason)
         if record.turn == "asked":
             record.turn = "none"
         if record.state not in (State.WAITING, State.CLOSING):
@@ -193,7 +194,7 @@ class Courier:
         self._line = TypedLine()
         for message in self._job.record.messages:
             if message.status == "sending":
-                self.failed(message, "the window closed before the agent took it")
+                self.failed(message, tr("the window closed before the agent took it"))
 
     def has_draft(self) -> bool:
         job = self._job
@@ -206,27 +207,27 @@ class Courier:
         job, record, adapter = self._job, self._job.record, self._job.adapter
         if record.is_final:
             return None
-        if busy := _BUSY.get(record.state):
+        if busy := tr(_BUSY.get(record.state, "")):
             return busy
         if self._is_interrupting:
-            return "a correction goes first"
+            return tr("a correction goes first")
         if job.phase:
-            return "the agent is starting"
+            return tr("the agent is starting")
         if not job.is_running:
             return None
         if record.state == State.STARTING or self._submitted:
-            return "the agent has not taken its last prompt"
+            return tr("the agent has not taken its last prompt")
         tells_state = adapter.reports_status or record.profile.has_hooks or record.profile.idle
         if record.state == State.UNKNOWN and (tells_state or not job.tracker.is_quiet):
-            return "the agent is not known to be ready"
+            return tr("the agent is not known to be ready")
         if (wait := self._typed_at + _KEY_PAUSE - time.monotonic()) > 0:
             if self._retry:
                 self._retry.cancel()
             self._retry = asyncio.get_running_loop().call_later(wait, self.deliver_next)
-            return "you are typing in its terminal"
+            return tr("you are typing in its terminal")
         if adapter.shows_input_box and adapter.draft(job.screen.emulator.rows()) is None:
-            return "its input box is not in view"
-        return "its input box holds unsent text; send or clear that" if self.has_draft() else None
+            return tr("its input box is not in view")
+        return tr("its input box holds unsent text; send or clear that") if self.has_draft() else None
 
     def _start(self, task: asyncio.Task[None]) -> None:
         def ended(_: asyncio.Task[None]) -> None:
@@ -272,7 +273,7 @@ class Courier:
             and await self.output_after(entered_at, _CONFIRM_PASTE)
             and self._submitted
         ):
-            self.delivered(message, "the agent showed the text and answered Enter")
+            self.delivered(message, tr("the agent showed the text and answered Enter"))
         await self._await_confirmation(message, entered_at + _CONFIRM_PASTE - time.monotonic())
         if echoed and message in job.record.messages:  # it may still stand in the input
             self._line.assume_text()
@@ -287,7 +288,7 @@ class Courier:
         if pty.is_line_buffered and len(text.encode()) > _LINE_BUFFER_BYTES:
             path = job.folder / f"message-{time.time_ns()}.md"
             path.write_text(message.text, "utf-8")
-            text = f"Read my message in {path} and do what it says."
+            text = tr("Read my message in {path} and do what it says.", path=path)
         letters = _letters(text)
         edges = (letters[:_EDGE], letters[-_EDGE:])
         before = [_letters(emulator.contents()).count(edge) for edge in edges]
@@ -302,11 +303,11 @@ class Courier:
         shown = _letters(emulator.contents())
         head, tail = (shown.count(edge) > count for edge, count in zip(edges, before, strict=True))
         if job.record.state == State.WAITING:
-            problem = "a dialog opened while it was being typed, so Enter was not pressed"
+            problem = tr("a dialog opened while it was being typed, so Enter was not pressed")
         elif not pty.is_drained:
-            problem = "the agent is not reading its input"
+            problem = tr("the agent is not reading its input")
         elif tail and not head and not job.record.profile.has_hooks:
-            problem = "only its end appeared in the agent's input, so Enter was not pressed"
+            problem = tr("only its end appeared in the agent's input, so Enter was not pressed")
         else:
             if job.record.turn == "none":
                 job.record.turn, job.record.turn_began_at = "asked", time.time()
@@ -339,7 +340,7 @@ class Courier:
             # A start-up dialog holds the prompt for as long as the person takes.
             await self.until(lambda: self._submitted is not message or record.state != State.WAITING, None)
             patience = _CONFIRM_ARGUMENT
-        self.failed(message, "the agent gave no sign of taking it. Look at its terminal")
+        self.failed(message, tr("the agent gave no sign of taking it. Look at its terminal"))
 
     async def output_after(self, moment: float, timeout: float) -> bool:
         return await self.until(lambda: self._job.tracker.output_at > moment, timeout)
@@ -360,7 +361,7 @@ class Courier:
 
 
 def _name(message: Message) -> str:
-    return "the order" if message.is_order else f"“{one_line(message.text, 60)}”"
+    return tr("the order") if message.is_order else f"“{one_line(message.text, 60)}”"
 
 
 def _letters(text: str) -> str:

@@ -13,6 +13,7 @@ from switchboard_tui.agents.signals import Asked
 from switchboard_tui.broker import menus
 from switchboard_tui.core.attention import Attention
 from switchboard_tui.core.errors import Refused
+from switchboard_tui.core.language import tr
 from switchboard_tui.core.lifecycle import State
 from switchboard_tui.core.text import one_line, visible
 from switchboard_tui.core.tool_call import ToolCall
@@ -70,7 +71,7 @@ class Desk:
                 Request(call, await self._permission(call, exact=True), is_ours=True), hold
             )
         if decision is None or not decision.approve:
-            return decision.text if decision else "The turn ended before I answered, so this is refused."
+            return decision.text if decision else tr("The turn ended before I answered, so this is refused.")
         if self._job.record.profile.has_hooks:
             self.approve_in_advance(_shown(call))
         return None
@@ -160,5 +161,5 @@ class Desk:
 
 
 def _shown(call: ToolCall) -> str:
-    cut = "\n… and more, in its terminal" if len(call.detail) > _SHOWN_CHARACTERS else ""
+    cut = tr("\n… and more, in its terminal") if len(call.detail) > _SHOWN_CHARACTERS else ""
     return visible(call.detail[:_SHOWN_CHARACTERS]) + cut

@@ -14,6 +14,7 @@ from switchboard_tui.broker import closing
 from switchboard_tui.broker.evidence import current_tree
 from switchboard_tui.core.errors import Refused
 from switchboard_tui.core.events import Kind
+from switchboard_tui.core.language import tr
 from switchboard_tui.core.lifecycle import OPEN, State
 from switchboard_tui.core.supervisor import Supervisor
 from switchboard_tui.core.text import listed
@@ -60,7 +61,9 @@ class Drift:
             self._pending = self._pending or asyncio.create_task(self._look_until_still())
 
     def watch_failed(self, error: Exception) -> None:
-        self._job.note(f"Files cannot be watched ({error}), so overlaps and a stale verdict show late.")
+        self._job.note(
+            tr("Files cannot be watched ({error}), so overlaps and a stale verdict show late.", error=error)
+        )
 
     def look_soon(self) -> None:
         """If it is still in view by then."""
@@ -84,9 +87,11 @@ class Drift:
             if record.result is result and is_stale != result.stale and not job.phase:
                 record.result = structs.replace(result, stale=is_stale)
                 words = (
-                    "stale: the files have changed" if is_stale else "current again: the files are as they were"
+                    tr("stale: the files have changed")
+                    if is_stale
+                    else tr("current again: the files are as they were")
                 )
-                job.log(Kind.NOTE, f"its verdict is {words}")
+                job.log(Kind.NOTE, tr("its verdict is {words}", words=words))
 
     def compare(self, touched: set[str]) -> None:
         job, record, self.touched = self._job, self._job.record, touched
@@ -100,7 +105,11 @@ class Drift:
             rivals[name].drift._keep(record.id, shared[name])
         if others := [name for name in fresh if name in record.overlaps]:
             paths = sorted({path for name in others for path in fresh[name]})
-            summary = f"{listed(paths)}: also changed by {listed(others)}, so landing them all may conflict"
+            summary = tr(
+                "{paths}: also changed by {others}, so landing them all may conflict",
+                paths=listed(paths),
+                others=listed(others),
+            )
             job.log(Kind.OVERLAP, summary, others=others, paths=paths)
 
     @property

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any
 from switchboard_tui.broker import intake, steering
 from switchboard_tui.core.dispatcher.turns import has_failed
 from switchboard_tui.core.errors import Refused
+from switchboard_tui.core.language import tr
 from switchboard_tui.core.supervisor import Supervisor
 from switchboard_tui.core.text import one_line
 from switchboard_tui.protocol.messages import Dispatch
@@ -25,7 +26,12 @@ async def ask(broker: Broker, folder: str, fields: dict[str, Any], environment: 
         await broker.ledger.next_change()
     if not record.is_answered:
         raise Refused(
-            f"{record.order.route} gave no answer ({one_line(record.detail)}). See `switchboard output {record.id}`."
+            tr(
+                "{route} gave no answer ({detail}). See `switchboard output {id}`.",
+                route=record.order.route,
+                detail=one_line(record.detail),
+                id=record.id,
+            )
         )
     await steering.close(job := broker.jobs[record.id])
     steering.dismiss(job)

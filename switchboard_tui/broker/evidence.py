@@ -12,6 +12,7 @@ from typing import TYPE_CHECKING
 from switchboard_tui.broker import tampering
 from switchboard_tui.broker.checks import run_checks, slot
 from switchboard_tui.core.errors import Refused
+from switchboard_tui.core.language import tr
 from switchboard_tui.core.lifecycle import State
 from switchboard_tui.core.supervisor import Supervisor
 from switchboard_tui.core.text import listed
@@ -28,7 +29,9 @@ if TYPE_CHECKING:
 async def current_tree(job: Job) -> str | None:
     workspace = job.record.workspace
     if not os.path.isdir(workspace.path):
-        raise Refused(f"The workspace {workspace.path} is gone. Resuming makes it again from its branch.")
+        raise Refused(
+            tr("The workspace {path} is gone. Resuming makes it again from its branch.", path=workspace.path)
+        )
     return await job.in_workspace(lambda git: work_tree(git, workspace)) if workspace.in_git else None
 
 
@@ -109,7 +112,12 @@ def _set_byproducts_aside(record: Supervisor, before: str, after: str, is_second
 async def _note_guarded_changes(job: Job, before: str, after: str) -> None:
     changes = await job.in_workspace(lambda git: differences(git, before, after))
     if guarded := [printable(file.path) for file in changes if job.guard.paths.line_for(file.path)]:
-        job.note(f"The checks changed what a red line guards, and that is part of the work: {listed(guarded)}")
+        job.note(
+            tr(
+                "The checks changed what a red line guards, and that is part of the work: {guarded}",
+                guarded=listed(guarded),
+            )
+        )
 
 
 def _undecided(record: Supervisor, tree: str, git: Git) -> tuple[str, ...]:
@@ -122,11 +130,14 @@ def _missing_from_branch(record: Supervisor, tree: str, git: Git) -> tuple[str, 
     """What the checks saw in the workspace, and git does not hold."""
     workspace = record.workspace
     assert workspace.base
-    found = [f"{path} (a repository of its own)" for path in new_repositories(git, workspace.base, tree)]
+    found = [
+        tr("{path} (a repository of its own)", path=path)
+        for path in new_repositories(git, workspace.base, tree)
+    ]
     for deliverable in record.order.deliverables:
         paths = set(_delivered(workspace.path, deliverable))
         if paths and git.ignored(paths) == paths:
-            found.append(f"{deliverable} (git ignores it)")
+            found.append(tr("{deliverable} (git ignores it)", deliverable=deliverable))
     return tuple(map(printable, found))
 
 

@@ -9,6 +9,7 @@ from switchboard_tui.broker import closing, handoff, starting
 from switchboard_tui.core.dispatcher.routing import can_stand_in
 from switchboard_tui.core.errors import BadInput
 from switchboard_tui.core.events import Kind
+from switchboard_tui.core.language import tr
 from switchboard_tui.core.lifecycle import State
 from switchboard_tui.core.text import one_line
 
@@ -28,7 +29,9 @@ def agent_exited(job: Job, cause: str) -> None:
     ):
         closing.fail(job, cause, blocked=True)
     elif record.assignment.memory.source and is_first_turn and not has_begun:
-        starting.start_over(job, trouble=f"the old one would not go on ({one_line(cause, 120)})")
+        starting.start_over(
+            job, trouble=tr("the old one would not go on ({cause})", cause=one_line(cause, 120))
+        )
     else:
         call_failed(job, cause)
 
@@ -49,7 +52,9 @@ def take_next_route(job: Job, cause: str) -> bool:
         if (profile := known.get(route)) is None or not can_stand_in(
             order, known.get(order.route, record.profile), profile
         ):
-            assignment.tried += (f"{route}: passed over, since it cannot be held to the order's authority",)
+            assignment.tried += (
+                tr("{route}: passed over, since it cannot be held to the order's authority", route=route),
+            )
             continue
         handoff.switch(job, route, profile, one_line(cause, 200).rstrip("."), Kind.FALLBACK)
         return True
@@ -64,4 +69,8 @@ def call_failed(job: Job, cause: str) -> None:
 
 def with_routes_tried(job: Job, reason: str) -> str:
     tried = job.record.assignment.tried
-    return f"{reason.rstrip('.')}. No route is left. Tried: {'; '.join(tried)}" if tried else reason
+    return (
+        tr("{reason}. No route is left. Tried: {tried}", reason=reason.rstrip("."), tried="; ".join(tried))
+        if tried
+        else reason
+    )

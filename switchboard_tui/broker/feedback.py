@@ -12,6 +12,7 @@ from switchboard_tui.core.diff import Comment
 from switchboard_tui.core.errors import Refused
 from switchboard_tui.core.events import Kind
 from switchboard_tui.core.landing import HeldBack
+from switchboard_tui.core.language import tr
 from switchboard_tui.core.order import REPAIR_ROUNDS
 from switchboard_tui.core.prompt import catch_up_prompt, comments_prompt, findings_prompt, repair_prompt
 from switchboard_tui.core.verdict import Result
@@ -29,17 +30,22 @@ async def send_back(job: Job) -> None:
     await job.drift.refresh()
     spent = await repair.rounds_spent(job.broker, record)
     if not record.is_final and (record.turn != "none" or job.courier.has_pending):
-        raise Refused(f"{record.id} is at work. Wait for its verdict.")
+        raise Refused(tr("{id} is at work. Wait for its verdict.", id=record.id))
     if held := record.held_back:
         await _catch_up(job, held)
         return
     result, findings = record.result, record.findings
     if findings and findings.is_open:
-        reason, text = f"the findings of {findings.reviewer}", findings_prompt(findings, spent + 1)
+        reason, text = (
+            tr("the findings of {reviewer}", reviewer=findings.reviewer),
+            findings_prompt(findings, spent + 1),
+        )
     elif result and result.evidence and record.faults:
         reason, text = result.reason, repair_prompt(result.evidence, spent + 1)
     else:
-        raise Refused(f"{record.id} has nothing to repair. Run its checks again, or send it a message.")
+        raise Refused(
+            tr("{id} has nothing to repair. Run its checks again, or send it a message.", id=record.id)
+        )
     if spent >= REPAIR_ROUNDS:
         raise repair.exhaust(job, result or Result("BLOCKED", reason))
     record.set_aside()
@@ -51,14 +57,20 @@ def set_aside(job: Job) -> None:
     record = job.record
     record.set_aside()
     record.attention = record.result.attention if record.result and not record.is_final else None
-    job.log(Kind.ANSWERED, "set aside by you")
+    job.log(Kind.ANSWERED, tr("set aside by you"))
 
 
 async def _catch_up(job: Job, held: HeldBack) -> None:
     """Merges the branch into the workspace. That costs no repair round: the work was not at fault."""
     record, workspace = job.record, job.record.workspace
     if not os.path.isdir(workspace.path):
-        raise Refused(f"The workspace {workspace.path} is gone. Resume {record.id}, which makes it again.")
+        raise Refused(
+            tr(
+                "The workspace {path} is gone. Resume {id}, which makes it again.",
+                path=workspace.path,
+                id=record.id,
+            )
+        )
 
     explanations: list[str] = []
 
@@ -83,7 +95,9 @@ async def _catch_up(job: Job, held: HeldBack) -> None:
     async def bring_up_to_date() -> bool:
         await closing.save(job)
         if record.saved and record.saved.error:
-            raise Refused(f"The work cannot be saved, so nothing was merged. {record.saved.error}")
+            raise Refused(
+                tr("The work cannot be saved, so nothing was merged. {error}", error=record.saved.error)
+            )
         record.held_back = None
         try:
             return await job.in_workspace(merge)
@@ -102,7 +116,9 @@ def add_comment(job: Job, comment: Comment) -> None:
     if comment.text.strip():
         kept.append(structs.replace(comment, text=steering.checked_text(comment.text)))
         if len(kept) > _MOST_COMMENTS:
-            raise Refused(f"{_MOST_COMMENTS} comments are waiting. Send those first.")
+            raise Refused(
+                tr("{most_comments} comments are waiting. Send those first.", most_comments=_MOST_COMMENTS)
+            )
         steering.checked_text(comments_prompt(kept))
     record.comments = kept
     job.save()
@@ -111,7 +127,7 @@ def add_comment(job: Job, comment: Comment) -> None:
 async def send_comments(job: Job) -> None:
     record, comments = job.record, job.record.comments
     if not comments:
-        raise Refused(f"{record.id} has no comments to send. Write them in its diff.")
+        raise Refused(tr("{id} has no comments to send. Write them in its diff.", id=record.id))
     record.comments = []
     try:
         await steering.send(job, comments_prompt(comments))

@@ -9,6 +9,7 @@ from dataclasses import dataclass, field
 from switchboard_tui.core import foundations
 from switchboard_tui.core.diff import parse_diff
 from switchboard_tui.core.edits import Change, adds_only_helpers, describe
+from switchboard_tui.core.language import tr
 from switchboard_tui.core.supervisor import Supervisor
 from switchboard_tui.guard.scripts import Route
 from switchboard_tui.workspace import ignored
@@ -32,7 +33,7 @@ class Footing:
     @property
     def named_edits(self) -> list[str]:
         edits = [f"{printable(file.path)} ({words})" for file, words in self.edits.items()]
-        return edits + [f"{printable(name)} (new, and git ignores it)" for name in self.unsaved]
+        return edits + [tr("{name} (new, and git ignores it)", name=printable(name)) for name in self.unsaved]
 
 
 def find_footing(record: Supervisor, tree: str, checked_at: float, ran_tests: bool, git: Git) -> Footing:
@@ -69,7 +70,7 @@ def find_footing(record: Supervisor, tree: str, checked_at: float, ran_tests: bo
         elif is_new and (foundations.is_configuration(path) or foundations.shadows_a_module(path)):
             # A project's first tests come with their configuration.
             if tests or scripts or not ran_tests or foundations.shadows_a_module(path):
-                footing.edits[undo] = "added"
+                footing.edits[undo] = tr("added")
         elif path in scripts or foundations.is_test(path) or foundations.is_configuration(path):
             change = _read_change(
                 git, base, tree, undo, new_paths, in_detail=len(footing.edits) < _DESCRIBED_FILES
@@ -138,15 +139,15 @@ def _read_change(
     git: Git, base: str, tree: str, undo: Difference, new_paths: list[str], *, in_detail: bool
 ) -> Change | None:
     if undo.status == "A":
-        return Change("deleted")
+        return Change(tr("deleted"))
     old, new = (git.text_of(side, undo.path) if in_detail else "" for side in (base, tree))
     if old == new or len(old) + len(new) > _DESCRIBED_CHARACTERS:
-        return Change("changed")
+        return Change(tr("changed"))
     if foundations.changes_only_the_package(undo.path, old, new) or foundations.only_lists_new_sources(
         old, new, new_paths
     ):
         return None
-    return describe(undo.path, old, new) if foundations.is_test(undo.path) else Change("changed")
+    return describe(undo.path, old, new) if foundations.is_test(undo.path) else Change(tr("changed"))
 
 
 def _meddling(git: Git, base: str, tree: str, paths: set[str], new_paths: set[str]) -> list[str]:

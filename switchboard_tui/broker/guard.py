@@ -11,6 +11,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from switchboard_tui.core.events import Kind
+from switchboard_tui.core.language import tr
 from switchboard_tui.core.red_lines import PLANNING_LINE, READ_ONLY_LINE, command_words
 from switchboard_tui.core.text import one_line
 from switchboard_tui.core.tool_call import ToolCall
@@ -61,8 +62,14 @@ class Guard:
                 re.search(re.escape(old) + r"(?![\w-])", f"{call.folder}\n{call.detail}")
                 and old not in record.order.target
             ):
-                self.log_denial(Ruling("deny", "Leave the workspaces of earlier orders alone", call.summary))
-                return f"{old} was the workspace of an earlier order. Use the same path within {record.workspace.path}."
+                self.log_denial(
+                    Ruling("deny", tr("Leave the workspaces of earlier orders alone"), call.summary)
+                )
+                return tr(
+                    "{old} was the workspace of an earlier order. Use the same path within {path}.",
+                    old=old,
+                    path=record.workspace.path,
+                )
         return None
 
     async def is_allowed(self, call: ToolCall) -> bool:
@@ -75,7 +82,7 @@ class Guard:
         return await asyncio.to_thread(lambda: self._judge.grants_for(call, exact=exact))
 
     def log_denial(self, ruling: Ruling) -> None:
-        summary = f"{one_line(ruling.subject, 300)} ({ruling.line})"
+        summary = f"{one_line(ruling.subject, 300)} ({tr(ruling.line)})"
         self._job.log(Kind.RED_LINE_DENIED, summary, line=ruling.line, subject=ruling.subject[:2000])
 
     @cached_property

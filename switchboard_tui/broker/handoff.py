@@ -13,6 +13,7 @@ from switchboard_tui.core.dispatcher.routing import Situation, can_stand_in, los
 from switchboard_tui.core.dispatcher.turns import why_not_hand_off
 from switchboard_tui.core.errors import BadInput, Problem, Refused
 from switchboard_tui.core.events import Kind
+from switchboard_tui.core.language import tr
 from switchboard_tui.core.lifecycle import State
 from switchboard_tui.core.packet import route_of
 from switchboard_tui.core.profile import Profile
@@ -35,12 +36,20 @@ async def hand_off(job: Job, route: str, text: str) -> None:
         able = _successors(job, situation, [*situation.settings.handoff_routes, *situation.candidates])
         had = record.handoff.earlier_routes if record.handoff else ()
         if not (route := min(able, key=lambda name: name in had, default="")):
-            raise Refused(f"No other agent can take {record.id} over. Install one, or see `switchboard peers`.")
+            raise Refused(
+                tr("No other agent can take {id} over. Install one, or see `switchboard peers`.", id=record.id)
+            )
     if route not in situation.installed:
-        cause = f"no agent called {one_line(route, 40)} is installed."
+        cause = tr("no agent called {route} is installed.", route=one_line(route, 40))
         raise BadInput(Problem("--to", f"{cause} {suggestion(route, situation.installed)}"))
     if not can_stand_in(record.order, record.profile, situation.known[route]):
-        raise Refused(f"{record.id} is read-only, and {route} cannot be held to that. Choose another agent.")
+        raise Refused(
+            tr(
+                "{id} is read-only, and {route} cannot be held to that. Choose another agent.",
+                id=record.id,
+                route=route,
+            )
+        )
     starting.refuse_shared_checkout(job)
     cause = (
         record.attention.summary.partition(". ")[0]
@@ -49,7 +58,7 @@ async def hand_off(job: Job, route: str, text: str) -> None:
     )
     if record.is_final:
         starting.revive(job)
-    switch(job, route, situation.known[route], one_line(cause or "you handed it off"), Kind.HANDOFF, text)
+    switch(job, route, situation.known[route], one_line(cause or tr("you handed it off")), Kind.HANDOFF, text)
 
 
 def follow_list(job: Job, notice: str) -> bool:
@@ -62,8 +71,12 @@ def follow_list(job: Job, notice: str) -> bool:
         with suppress(BadInput):
             situation = _situation(job)
             for route in (name for name in _successors(job, situation, [*routes]) if name not in had):
-                job.log(Kind.QUOTA_SPENT, f"its quota is spent. It said: {notice}", handed_to=route)
-                switch(job, route, situation.known[route], "its quota is spent", Kind.HANDOFF)
+                job.log(
+                    Kind.QUOTA_SPENT,
+                    tr("its quota is spent. It said: {notice}", notice=notice),
+                    handed_to=route,
+                )
+                switch(job, route, situation.known[route], tr("its quota is spent"), Kind.HANDOFF)
                 return True
     return False
 
@@ -77,12 +90,13 @@ def switch(job: Job, route: str, profile: Profile, cause: str, kind: Kind, text:
         else record.profile
     )
     lost = lost_capabilities(order, old, profile)
-    summary = f"from {order.route} to {route}, because {cause}"
-    summary += f". Lost: {'; '.join(lost)}" if lost else ". No capability is lost"
+    summary = tr("from {route} to {route2}, because {cause}", route=order.route, route2=route, cause=cause)
+    summary += tr(". Lost: {lost}", lost="; ".join(lost)) if lost else tr(". No capability is lost")
     earlier = record.handoff.earlier_routes if record.handoff else ()
     record.handoff = Handoff(
         route=order.route,
-        reason=f"It was moved because {cause}." + (f" I add: {text}" if text else ""),
+        reason=tr("It was moved because {cause}.", cause=cause)
+        + (tr(" I add: {text}", text=text) if text else ""),
         last_words=record.claim or ("" if record.profile.has_hooks else last_words.read(job)),
         conversation=record.conversation,
         product=record.profile.adapter,

@@ -11,9 +11,12 @@ from switchboard_tui.broker.job import Job
 from switchboard_tui.core.attention import ANSWERABLE, FOR_THE_AGENT, Attention
 from switchboard_tui.core.errors import BadInput, Refused
 from switchboard_tui.core.events import Kind
+from switchboard_tui.core.language import phrase, tr
 from switchboard_tui.core.lifecycle import State
 from switchboard_tui.core.text import one_line
 from switchboard_tui.protocol.messages import Answer
+
+_SCOPES = {"": phrase("once"), "order": phrase("for this order"), "project": phrase("for this project")}
 
 
 async def answer(job: Job, given: Answer) -> None:
@@ -26,16 +29,23 @@ async def answer(job: Job, given: Answer) -> None:
         if attention and attention.kind in FOR_THE_AGENT:
             if given.decision != "deny":
                 raise Refused(
-                    f"`switchboard repair {record.id}` sends that to the agent, and `deny` sets it aside."
+                    tr(
+                        "`switchboard repair {id}` sends that to the agent, and `deny` sets it aside.",
+                        id=record.id,
+                    )
                 )
             feedback.set_aside(job)
             return
         if attention is None or attention.kind not in ANSWERABLE:
-            raise Refused(f"{record.id} is not asking anything. See `switchboard inbox`.")
+            raise Refused(tr("{id} is not asking anything. See `switchboard inbox`.", id=record.id))
         if given.since not in (None, record.attention_since):
-            raise Refused(f"{record.id} is asking something else by now, so nothing was answered. Look again.")
+            raise Refused(
+                tr("{id} is asking something else by now, so nothing was answered. Look again.", id=record.id)
+            )
         if given.always and not attention.grants:
-            raise Refused(f"This request of {record.id} can be allowed only once. Answer without always.")
+            raise Refused(
+                tr("This request of {id} can be allowed only once. Answer without always.", id=record.id)
+            )
         if attention.kind == "approval":
             _decide_approval(job, given, text)
         elif attention.kind == "red_line":
@@ -54,20 +64,21 @@ def _decide_approval(job: Job, given: Answer, text: str) -> None:
     record = job.record
     assert record.managed
     if given.decision == "reply":
-        raise Refused("A manager's request takes `approve`, or `deny` with a reason.")
+        raise Refused(tr("A manager's request takes `approve`, or `deny` with a reason."))
     job.log(
-        Kind.ANSWERED, f"{'approved' if given.decision == 'approve' else 'denied'}: {record.managed.approval}"
+        Kind.ANSWERED,
+        f"{tr('approved') if given.decision == 'approve' else tr('denied')}: {record.managed.approval}",
     )
     if given.decision == "approve":
         record.managed.approval, record.attention = "", None
         job.broker.queue.advance()
     else:
-        closing.stop(job, f"the person denied it{text and ': '}{text}")
+        closing.stop(job, tr("the person denied it{text}{text2}", text=text and ": ", text2=text))
 
 
 async def _decide_crossing(job: Job, given: Answer) -> None:
     if given.decision == "reply":
-        raise Refused("A crossed line takes `approve` to allow the change, or `deny` to revert it.")
+        raise Refused(tr("A crossed line takes `approve` to allow the change, or `deny` to revert it."))
     await (job.sentry.allow() if given.decision == "approve" else job.sentry.revert())
     if job.record.is_final and not job.record.order.is_plain_window:
         await steering.verify(job)
@@ -77,18 +88,18 @@ async def _decide_budget(job: Job, given: Answer, text: str) -> None:
     record, more = job.record, job.record.order.token_budget
     if given.decision == "deny":
         record.attention = None
-        job.log(Kind.ANSWERED, "no more tokens are allowed")
-        closing.stop(job, "its token budget is spent")
+        job.log(Kind.ANSWERED, tr("no more tokens are allowed"))
+        closing.stop(job, tr("its token budget is spent"))
         return
     if given.decision == "reply":
         digits = re.sub(r"[,_\s，]", "", text)
         more = int(digits) if digits.isdecimal() and len(digits) < 13 else 0
         if not more:
-            raise BadInput("Give the number of tokens that it may use from now on, such as 200000.")
+            raise BadInput(tr("Give the number of tokens that it may use from now on, such as 200000."))
     record.more_tokens = record.tokens + more - record.order.token_budget
-    job.log(Kind.ANSWERED, f"{more:,} more tokens are allowed")
+    job.log(Kind.ANSWERED, tr("{more:,} more tokens are allowed", more=more))
     if record.is_final:
-        await steering.send(job, outages.GO_ON, leads=None)
+        await steering.send(job, tr(outages.GO_ON), leads=None)
     job.desk.budget_raised()
 
 
@@ -99,12 +110,17 @@ async def _decide_plan(job: Job, given: Answer, text: str) -> None:
         await job.sentry.look()
         record.planning = False
         await asyncio.to_thread(job.guard.install)
-        lead = "I approve your plan. You may change files now: carry it out."
+        lead = tr("I approve your plan. You may change files now: carry it out.")
     else:
-        lead = f"I do not approve this plan. {text} Change no file, and end with a better plan."
-    job.log(Kind.ANSWERED, "its plan is approved" if approve else f"its plan was sent back. {text}")
+        lead = tr("I do not approve this plan. {text} Change no file, and end with a better plan.", text=text)
+    job.log(
+        Kind.ANSWERED,
+        tr("its plan is approved") if approve else tr("its plan was sent back. {text}", text=text),
+    )
     await steering.send(
-        job, lead if record.profile.interactive else f"{lead}\nThe plan was:\n{plan}", leads=None
+        job,
+        lead if record.profile.interactive else tr("{lead}\nThe plan was:\n{plan}", lead=lead, plan=plan),
+        leads=None,
     )
 
 
@@ -112,11 +128,13 @@ async def _answer_closing_question(job: Job, given: Answer, text: str) -> None:
     """Its turn has ended, so the answer is a message."""
     record = job.record
     if given.decision != "reply":
-        raise Refused(f"{record.id} asks a question. Reply with `switchboard answer {record.id} TEXT`.")
+        raise Refused(tr("{id} asks a question. Reply with `switchboard answer {id} TEXT`.", id=record.id))
     if record.attention and text.isdecimal() and (place := _option_named(record.attention, text)) is not None:
         text = f"{text}. {record.attention.options[place]}"
     job.log(Kind.ANSWERED, f"{one_line(text, 80)}: {record.question}", decision="reply", text=text, always="")
-    await steering.send(job, f"You asked: {record.question}\nMy answer: {text}", leads=None)
+    await steering.send(
+        job, tr("You asked: {question}\nMy answer: {text}", question=record.question, text=text), leads=None
+    )
 
 
 async def _answer_agent(job: Job, attention: Attention, given: Answer, text: str) -> None:
@@ -124,18 +142,20 @@ async def _answer_agent(job: Job, attention: Attention, given: Answer, text: str
     place = None
     if given.decision == "reply":
         if attention.kind == "permission" and not attention.options:
-            raise Refused("A permission takes `approve`, or `deny` with a reason.")
+            raise Refused(tr("A permission takes `approve`, or `deny` with a reason."))
         place = _option_named(attention, text)
         text = text if place is None else attention.options[place]
     elif not approve:
-        text = (
-            f"I deny this: {one_line(attention.summary)}\n{text or 'Go on without it, or say what you need.'}"
+        text = tr(
+            "I deny this: {summary}\n{text}",
+            summary=one_line(attention.summary),
+            text=text or tr("Go on without it, or say what you need."),
         )
     request = next(
         (one for one in (job.desk.held, job.desk.dialog) if one and one.attention == attention), None
     )
     if given.decision == "approve" and attention.kind == "question" and (request or not attention.options):
-        raise Refused(f"{record.id} asks a question. Reply with `switchboard answer {record.id} TEXT`.")
+        raise Refused(tr("{id} asks a question. Reply with `switchboard answer {id} TEXT`.", id=record.id))
 
     if given.always == "order":
         record.grants += attention.grants
@@ -147,7 +167,10 @@ async def _answer_agent(job: Job, attention: Attention, given: Answer, text: str
         job.desk.decide(request, Decision(approve, text))
     else:
         await _press(job, attention, request, given, text, place)
-    said = {"approve": f"allowed {(given.always and f'for this {given.always}') or 'once'}", "deny": "denied"}
+    said = {
+        "approve": tr("allowed {always}", always=tr(_SCOPES[given.always])),
+        "deny": tr("denied"),
+    }
     summary = f"{said.get(given.decision) or one_line(text, 80)}: {attention.summary}"
     job.log(Kind.ANSWERED, summary, decision=given.decision, text=given.text, always=given.always)
 
@@ -163,7 +186,9 @@ async def _press(
         if given.decision == "deny" and (request or given.text.strip()):
             job.courier.enqueue(text)
     elif attention.options:
-        raise BadInput(f"Give a number from 1 to {len(attention.options)}, or type in its terminal.")
+        raise BadInput(
+            tr("Give a number from 1 to {count}, or type in its terminal.", count=len(attention.options))
+        )
     else:
         await job.courier.type_answer(text)
     if request:
@@ -175,9 +200,9 @@ async def _answer_after_closing(job: Job, attention: Attention, given: Answer, t
     """Its dialog went with its window, so the answer goes as a message into the resumed conversation."""
     if given.decision == "approve":
         job.desk.approve_in_advance(attention.detail)
-        text = f"I approve this, so go ahead: {attention.summary}"
+        text = tr("I approve this, so go ahead: {summary}", summary=attention.summary)
     elif given.decision == "reply":
-        text = f"You asked: {attention.summary}\nMy answer: {text}"
+        text = tr("You asked: {summary}\nMy answer: {text}", summary=attention.summary, text=text)
     await steering.send(job, text, leads=None)
 
 

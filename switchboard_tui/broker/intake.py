@@ -16,6 +16,7 @@ from switchboard_tui.core.dispatcher.deciding import Decision
 from switchboard_tui.core.dispatcher.turns import Turn, takes_member
 from switchboard_tui.core.errors import BadInput, Problem
 from switchboard_tui.core.events import Kind
+from switchboard_tui.core.language import tr
 from switchboard_tui.core.order import REPAIR_ROUNDS, UNCONFIRMED_BYPASS
 from switchboard_tui.core.settings import Settings
 from switchboard_tui.core.supervisor import Supervisor
@@ -62,7 +63,9 @@ async def dispatch(
                 for path in decision.order.attachments
             ]
         except OSError as error:
-            raise BadInput(Problem("attachments", f"a file cannot be copied: {error}")) from None
+            raise BadInput(
+                Problem("attachments", tr("a file cannot be copied: {error}", error=error))
+            ) from None
         decision.order = structs.replace(decision.order, attachments=tuple(kept))
     chains = {order.chain for order in orders if order.chain}
     stored = [one for name in chains for one in await broker.ledger.store.chain(project, name)]
@@ -86,7 +89,7 @@ async def dispatch(
     for record, decision in zip(records, decisions, strict=True):
         job = broker.jobs[record.id]
         asker = (
-            f", asked by {by}"
+            tr(", asked by {by}", by=by)
             if (by := record.managed.by if record.managed else record.assignment.caller)
             else ""
         )
@@ -110,9 +113,15 @@ async def dispatch(
 
 def acknowledge(turn: Turn, settings: Settings) -> str:
     record = turn.record
-    nobody = "the next free member" if takes_member(record) else "you" if record.is_direct else "no member"
+    nobody = (
+        tr("the next free member")
+        if takes_member(record)
+        else tr("you")
+        if record.is_direct
+        else tr("no member")
+    )
     record.assignment.acknowledgement = filled(
-        settings.voice.queued if turn.wait else settings.voice.started,
+        tr(settings.voice.queued if turn.wait else settings.voice.started),
         id=record.id,
         grade=record.assignment.grade_label,
         member=turn.member or record.order.member or nobody,
@@ -124,10 +133,13 @@ def acknowledge(turn: Turn, settings: Settings) -> str:
 def _notes(survey: Survey, record: Supervisor, decision: Decision) -> list[str]:
     notes = []
     if record.workspace.branch and not record.order.carry and (names := survey.uncommitted):
-        verb = "is" if len(names) == 1 else "are"
         notes.append(
-            f"Your {counted(len(names), 'uncommitted change')} ({listed(names, 3)}) {verb} not in the workspace. "
-            "Set carry to bring such changes along."
+            tr(
+                "Your {changes} ({names}) {verb} not in the workspace. Set carry to bring such changes along.",
+                changes=counted(len(names), "uncommitted change"),
+                names=listed(names, 3),
+                verb="is" if len(names) == 1 else "are",
+            )
         )
     return [*notes, *map(str, decision.warnings)]
 
@@ -141,7 +153,7 @@ def _spend_chain(job: Job, stored: list[Supervisor]) -> None:
     ]
     spent = max((other.repair_rounds for other in earlier), default=0)
     if earlier and spent < REPAIR_ROUNDS:
-        repair.spend(job, spent, f"a new order in the chain {order.chain}")
+        repair.spend(job, spent, tr("a new order in the chain {chain}", chain=order.chain))
     elif earlier:
-        repair.exhaust(job, Result("BLOCKED", "it was not started"))
-        closing.stop(job, "its chain has no repair round left", keep_attention=True)
+        repair.exhaust(job, Result("BLOCKED", tr("it was not started")))
+        closing.stop(job, tr("its chain has no repair round left"), keep_attention=True)

@@ -27,6 +27,7 @@ from switchboard_tui.broker.tracker import Tracker
 from switchboard_tui.broker.watchdog import Watchdog
 from switchboard_tui.core.errors import Refused
 from switchboard_tui.core.events import Kind
+from switchboard_tui.core.language import tr
 from switchboard_tui.core.lifecycle import State, advance
 from switchboard_tui.core.secrets import secret_values
 from switchboard_tui.core.supervisor import Supervisor
@@ -163,7 +164,9 @@ class Job:
         assert self.phase
         await asyncio.wait([self.phase])
         if not outcome.done():
-            raise Refused(f"It was stopped before it finished. See `switchboard show {self.record.id}`.")
+            raise Refused(
+                tr("It was stopped before it finished. See `switchboard show {id}`.", id=self.record.id)
+            )
         return outcome.result()
 
     async def _run(self, work: Callable[[], Awaitable[None]], previous: asyncio.Task[None] | None) -> None:
@@ -175,7 +178,13 @@ class Job:
             self._give_up(str(error))
         except Exception as error:
             logging.exception("%s failed", self.record.id)
-            self._give_up(f"Switchboard met an error of its own ({error!r}); see {self.broker.home.log}")
+            self._give_up(
+                tr(
+                    "Switchboard met an error of its own ({error!r}); see {log}",
+                    error=error,
+                    log=self.broker.home.log,
+                )
+            )
 
     def _give_up(self, reason: str) -> None:
         self.phase = None
@@ -263,7 +272,10 @@ class Job:
         )
         if survivors:
             self.note(
-                f"These processes could not be ended: {', '.join(map(str, survivors))}. End them by hand."
+                tr(
+                    "These processes could not be ended: {map}. End them by hand.",
+                    map=", ".join(map(str, survivors)),
+                )
             )
         if self.pty:
             self.pty.close()

@@ -12,6 +12,7 @@ from typing import Any
 
 from switchboard_tui import __version__
 from switchboard_tui.core.errors import Refused
+from switchboard_tui.core.language import tr
 from switchboard_tui.home import Home
 from switchboard_tui.keeper.channel import Channel, Note, let_run
 from switchboard_tui.protocol import daemon
@@ -34,7 +35,7 @@ class KeeperLink:
         try:
             await asyncio.wait_for(self._ready.wait(), 20)
         except TimeoutError:
-            raise Refused(f"The keeper did not start. The cause is in {self._home.log}.") from None
+            raise Refused(tr("The keeper did not start. The cause is in {log}.", log=self._home.log)) from None
 
     def hold(self, supervisor_id: str, environment: dict[str, str]) -> None:
         """Keeps the environment in the keeper's memory, and lets go of any pty."""
@@ -61,9 +62,11 @@ class KeeperLink:
             if (answer := await asyncio.shield(future)) is None:  # the keeper died, and nothing has run
                 continue
             if "error" in answer:
-                raise Refused(f"The agent could not be started: {answer['error']}.")
+                raise Refused(tr("The agent could not be started: {answer}.", answer=answer["error"]))
             return note
-        raise Refused(f"The agent could not be started: the keeper keeps dying. See {self._home.log}.")
+        raise Refused(
+            tr("The agent could not be started: the keeper keeps dying. See {log}.", log=self._home.log)
+        )
 
     async def settle(self, supervisor_id: str) -> None:
         """Waits out a spawn that is under way, so that its process can be found."""

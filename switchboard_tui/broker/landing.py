@@ -11,6 +11,7 @@ from switchboard_tui.broker.job import Job
 from switchboard_tui.broker.merger import Merger
 from switchboard_tui.core.errors import BadInput, Problem, Refused
 from switchboard_tui.core.landing import UNCONFIRMED_LANDING
+from switchboard_tui.core.language import tr
 from switchboard_tui.core.lifecycle import State
 from switchboard_tui.core.supervisor import Supervisor
 from switchboard_tui.core.text import listed, one_line
@@ -24,7 +25,7 @@ from switchboard_tui.workspace.pull_request import find_remote
 async def land(job: Job, request: Land) -> None:
     record = job.record
     if record.is_landing:
-        raise Refused(f"{record.id} is landing already. `switchboard cancel {record.id}` stops that.")
+        raise Refused(tr("{id} is landing already. `switchboard cancel {id}` stops that.", id=record.id))
     await job.rest()
     _refuse_unready(job)
     record.is_landing, record.dismissed = True, False
@@ -51,17 +52,25 @@ def _refuse_unready(job: Job) -> None:
     record = job.record
     if not record.workspace.branch:
         raise Refused(
-            f"{record.id} works in place, so its changes are in your checkout already. Commit them there."
+            tr(
+                "{id} works in place, so its changes are in your checkout already. Commit them there.",
+                id=record.id,
+            )
         )
     if not record.started_at:
-        raise Refused(f"{record.id} has not started, so there is nothing to land.")
+        raise Refused(tr("{id} has not started, so there is nothing to land.", id=record.id))
     is_at_rest = (
         record.state in (State.IDLE, State.UNKNOWN) and record.turn == "none" and not job.courier.has_pending
     )
     if not (record.is_final or is_at_rest):
-        raise Refused(f"{record.id} is still at work. Wait for its verdict, or close it first.")
+        raise Refused(tr("{id} is still at work. Wait for its verdict, or close it first.", id=record.id))
     if record.crossing:
-        raise Refused(f"{record.crossing.summary}. Allow or revert that first: see `switchboard inbox`.")
+        raise Refused(
+            tr(
+                "{summary}. Allow or revert that first: see `switchboard inbox`.",
+                summary=record.crossing.summary,
+            )
+        )
 
 
 def _refuse_without_foundations(job: Job, under: list[Supervisor], onto: str) -> None:
@@ -72,28 +81,41 @@ def _refuse_without_foundations(job: Job, under: list[Supervisor], onto: str) ->
     loose = set(uncommitted(project, every_file=True)) if in_place else set()
     steps = {
         "Land {} first.": [one.id for one in under if one.workspace.branch and not one.landed],
-        f"Bring {{}} into {onto} first, which landed elsewhere.": [
+        tr("Bring {{}} into {onto} first, which landed elsewhere.", onto=onto): [
             one.id
             for one in under
             if one.landed and not project.is_ancestor(one.landed.commit, f"refs/heads/{onto}")
         ],
-        "Commit the changes of {} first.": [
+        tr("Commit the changes of {} first."): [
             one.id for one in in_place if one.saved and loose & {*one.saved.files}
         ],
     }
     if fixes := [step.replace("{}", listed(names), 1) for step, names in steps.items() if names]:
-        instead = f"Or dismiss that, and only the changes of {record.id} itself will land."
-        raise Refused(f"{record.id} stands on work that is not in {onto}. {' '.join(fixes)} {instead}")
+        instead = tr("Or dismiss that, and only the changes of {id} itself will land.", id=record.id)
+        raise Refused(
+            tr(
+                "{id} stands on work that is not in {onto}. {fixes} {instead}",
+                id=record.id,
+                onto=onto,
+                fixes=" ".join(fixes),
+                instead=instead,
+            )
+        )
 
 
 def _branch(job: Job, wanted: str, for_pull_request: bool) -> str:
     record, project = job.record, Git(job.record.project, job.environment)
     if (onto := wanted or home_branch(project, record.workspace)) is None:
         raise Refused(
-            f"{record.id} did not start from a branch that still exists. Name one: `switchboard land {record.id} --onto BRANCH`."
+            tr(
+                "{id} did not start from a branch that still exists. Name one: `switchboard land {id} --onto BRANCH`.",
+                id=record.id,
+            )
         )
     if not project.ask("show-ref", "--verify", f"refs/heads/{onto}") or onto == record.workspace.branch:
-        raise BadInput(Problem("--onto", f"{one_line(onto, 60)} is no branch to land on. See `git branch`."))
+        raise BadInput(
+            Problem("--onto", tr("{onto} is no branch to land on. See `git branch`.", onto=one_line(onto, 60)))
+        )
     if for_pull_request:
         find_remote(project, onto)
     return onto
@@ -105,23 +127,26 @@ async def _settle_verdict(job: Job, request: Land, onto: str) -> None:
     if record.is_landed and (landed := record.landed):
         is_there = await asyncio.to_thread(project.is_ancestor, landed.commit, f"refs/heads/{onto}")
         if is_there:
-            raise Refused(f"{record.id} has landed already: {landed.summary}.")
+            raise Refused(tr("{id} has landed already: {summary}.", id=record.id, summary=landed.summary))
     if (record.result is None or record.result.stale) and os.path.isdir(record.workspace.path):
         await steering.verify(job)
     if record.result and record.result.evidence and record.result.evidence.changed is False:
-        raise Refused(f"{record.id} has changed nothing, so there is nothing to land.")
+        raise Refused(tr("{id} has changed nothing, so there is nothing to land.", id=record.id))
     if record.result and record.result.verdict is None:  # with no criteria, landing it is the sign-off
         await acceptance.accept(job)
     if record.verdict != "PASS" and not request.without_pass:
         raise Refused(
-            Problem(UNCONFIRMED_LANDING, f"{_standing(record)}. Give this flag to land it all the same.")
+            Problem(
+                UNCONFIRMED_LANDING,
+                tr("{standing}. Give this flag to land it all the same.", standing=_standing(record)),
+            )
         )
 
 
 def _standing(record: Supervisor) -> str:
     result = record.result
     return (
-        f"{record.id} is {result.label}: {one_line(result.reason, 300)}"
+        tr("{id} is {label}: {reason}", id=record.id, label=result.label, reason=one_line(result.reason, 300))
         if result
-        else f"{record.id} has no verdict"
+        else tr("{id} has no verdict", id=record.id)
     )

@@ -5,16 +5,16 @@ from __future__ import annotations
 import re
 from typing import TYPE_CHECKING
 
+from switchboard_tui.core.language import spellings
 from switchboard_tui.core.prompt import LAST_WORDS
 from switchboard_tui.core.secrets import redact
-from switchboard_tui.core.text import plain
+from switchboard_tui.core.text import plain, squeezed
 
 if TYPE_CHECKING:
     from switchboard_tui.broker.job import Job
 
 _MAX_CLAIM, _MAX_ANSWER = 20_000, 100_000
 _MARK = "── a new run ──"
-_END_OF_ORDER = re.compile(r"[\s│┃]+".join(map(re.escape, LAST_WORDS.split())))
 
 
 def mark_start(job: Job) -> None:
@@ -38,7 +38,8 @@ def read(job: Job) -> str:
     if not is_whole:
         return as_claim(job, job.adapter.last_words(text))
     if record.profile.interactive:  # which shows the order too
-        text = job.adapter.without_footer(_END_OF_ORDER.split(text)[-1])
+        ends = (r"[\s│┃]*".join(map(re.escape, squeezed(words))) for words in spellings(LAST_WORDS))
+        text = job.adapter.without_footer(re.split("|".join(ends), text)[-1])
     else:
         for pattern in record.profile.chatter:
             text = re.sub(pattern, "", text, flags=re.MULTILINE)

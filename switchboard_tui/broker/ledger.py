@@ -13,6 +13,7 @@ from msgspec import msgpack
 
 from switchboard_tui.core.errors import BadInput, Refused
 from switchboard_tui.core.events import Event, Kind
+from switchboard_tui.core.language import tr
 from switchboard_tui.core.search import searched_words
 from switchboard_tui.core.secrets import redact, redact_all
 from switchboard_tui.core.supervisor import Supervisor
@@ -58,7 +59,12 @@ class Ledger:
         name = supervisor_id.strip().lower()
         if record := self.records.get(name) or await self.store.supervisor(name):
             return self.records.setdefault(name, record)
-        raise BadInput(f"No supervisor is called {one_line(supervisor_id, 40)}. See `switchboard list --all`.")
+        raise BadInput(
+            tr(
+                "No supervisor is called {supervisor_id}. See `switchboard list --all`.",
+                supervisor_id=one_line(supervisor_id, 40),
+            )
+        )
 
     async def load_kin(self, names: Iterable[str]) -> None:
         """Brings these to hand, dismissed or not, with whatever stands in for them or under them."""

@@ -16,7 +16,8 @@ from switchboard_tui.broker.job import Job
 from switchboard_tui.core.clock import iso
 from switchboard_tui.core.errors import BadInput, Refused
 from switchboard_tui.core.events import Kind
-from switchboard_tui.core.prompt import FOLLOW_UP
+from switchboard_tui.core.language import tr
+from switchboard_tui.core.prompt import newest_message
 from switchboard_tui.core.relayed import Managed
 from switchboard_tui.core.secrets import redact, secret_values
 from switchboard_tui.core.supervisor import Supervisor
@@ -57,7 +58,7 @@ async def handle(broker: Broker, request: r.ManagerRequest, environment: dict[st
 async def send_slice(job: Job, request: r.SendSlice) -> tuple[int, bool]:
     record, text = job.record, steering.checked_text(request.text)
     for message in record.messages:
-        is_same = message.text.rpartition(FOLLOW_UP)[2] in (text, f"Correction: {text}")
+        is_same = newest_message(message.text) in (text, tr("Correction: ") + text)
         if is_same and message.slice and message.status != "failed" and not record.is_final:
             return message.slice, True
     if request.interrupt and record.turn == "running" and record.corrections >= _INTERRUPTS:

@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING
 
 from switchboard_tui.agents.dialogs import Menu, find_menu, option_for
 from switchboard_tui.core.errors import Refused
+from switchboard_tui.core.language import tr
 from switchboard_tui.core.tool_call import ToolCall
 from switchboard_tui.guard.writes import patched_paths
 
@@ -25,7 +26,9 @@ async def answer(job: Job, *, approve: bool, about: ToolCall | None = None) -> N
     emulator = job.screen.emulator
     if job.is_running and any(re.search(pattern, emulator.text()) for pattern in job.record.profile.buttons):
         if approve and job.courier.has_typed_since(job.record.attention_since or 0):
-            raise _unanswerable(job, "you have pressed keys in its dialog, so Enter may mean something else")
+            raise _unanswerable(
+                job, tr("you have pressed keys in its dialog, so Enter may mean something else")
+            )
         job.write(emulator.encode_key("enter" if approve else "escape"))
         return
 
@@ -46,7 +49,9 @@ async def answer(job: Job, *, approve: bool, about: ToolCall | None = None) -> N
     elif can_escape():
         job.write(job.screen.emulator.encode_key("escape"))
     else:
-        raise _unanswerable(job, f"its dialog shows no plain {'yes' if approve else 'no'}")
+        raise _unanswerable(
+            job, tr("its dialog shows no plain {value}", value=tr("yes") if approve else tr("no"))
+        )
 
 
 async def choose(job: Job, options: tuple[str, ...], place: int, about: ToolCall | None = None) -> None:
@@ -76,7 +81,7 @@ async def choose(job: Job, options: tuple[str, ...], place: int, about: ToolCall
         elif not await job.courier.until(lambda: menu_now() != menu, _SETTLE):
             await press(encode("enter"))
             return
-    raise _unanswerable(job, "its dialog has changed, or does not follow the keys")
+    raise _unanswerable(job, tr("its dialog has changed, or does not follow the keys"))
 
 
 def _has_moved_on(job: Job, options: tuple[str, ...]) -> bool:
@@ -102,5 +107,9 @@ def _menu(job: Job, about: ToolCall | None) -> Menu | None:
 
 def _unanswerable(job: Job, cause: str) -> Refused:
     return Refused(
-        f"Nothing was confirmed: {cause}. Answer in its terminal: `switchboard attach {job.record.id}`."
+        tr(
+            "Nothing was confirmed: {cause}. Answer in its terminal: `switchboard attach {id}`.",
+            cause=cause,
+            id=job.record.id,
+        )
     )

@@ -15,6 +15,7 @@ from switchboard_tui.broker.trial import Trial, trial_of, uninterrupted
 from switchboard_tui.core.errors import Refused
 from switchboard_tui.core.events import Kind
 from switchboard_tui.core.landing import HeldBack, Landed, Method
+from switchboard_tui.core.language import tr
 from switchboard_tui.core.text import listed
 from switchboard_tui.core.verdict import CheckRun
 from switchboard_tui.workspace import merging
@@ -39,21 +40,28 @@ class Merger:
 
     async def land(self) -> None:
         job, record = self._job, self._record
-        job.show_activity("waiting for another landing")
+        job.show_activity(tr("waiting for another landing"))
         async with job.broker.landing_turns[record.project]:
             if os.path.isdir(record.workspace.path):
                 await closing.save(job)
                 if record.saved and record.saved.error:
-                    raise Refused(f"Nothing landed, because the work cannot be saved. {record.saved.error}")
+                    raise Refused(
+                        tr(
+                            "Nothing landed, because the work cannot be saved. {error}",
+                            error=record.saved.error,
+                        )
+                    )
             for _ in range(_ATTEMPTS):
                 if await self._attempt():
                     return
-        raise Refused(f"Nothing landed: {self._onto} moved each time that the checks ran. Land again.")
+        raise Refused(
+            tr("Nothing landed: {onto} moved each time that the checks ran. Land again.", onto=self._onto)
+        )
 
     async def _attempt(self) -> bool:
         """False when the branch has moved meanwhile."""
         job = self._job
-        job.show_activity(f"merging with {self._onto}")
+        job.show_activity(tr("merging with {onto}", onto=self._onto))
         await asyncio.to_thread(self._read_branches)
         async with trial_of(job, self._tip) as trial:
             label = f"{self._record.id}: {subject_of(self._record)}"
@@ -74,18 +82,28 @@ class Merger:
         project, record, workspace = self._project, self._record, self._record.workspace
         tip, work = (project.commit_of(f"refs/heads/{name}") for name in (self._onto, workspace.branch))
         if not (tip and work):
-            raise Refused(f"Nothing landed: the branch {workspace.branch if tip else self._onto} is gone.")
+            raise Refused(
+                tr("Nothing landed: the branch {value} is gone.", value=workspace.branch if tip else self._onto)
+            )
         evidence = record.result.evidence if record.result else None
         if not self._without_pass and not (evidence and evidence.tree == project.tree_of(work)):
             raise Refused(
-                f"The work has changed since its verdict. Run `switchboard verify {record.id}`, then land."
+                tr(
+                    "The work has changed since its verdict. Run `switchboard verify {id}`, then land.",
+                    id=record.id,
+                )
             )
         self._tip, self._work, self._fork = tip, work, merging.fork_point(project, record, tip, work)
         self._has_plain_history = not workspace.squash_only and project.is_ancestor(self._fork, tip)
         if stranded := merging.stranded_submodules(project, project.at(workspace.path), self._fork, work):
-            fix = "Push its commits, or fetch them into your own copy, then land again."
+            fix = tr("Push its commits, or fetch them into your own copy, then land again.")
             raise Refused(
-                f"Nothing landed: only {workspace.path} has the new state of {listed(stranded)}. {fix}"
+                tr(
+                    "Nothing landed: only {path} has the new state of {stranded}. {fix}",
+                    path=workspace.path,
+                    stranded=listed(stranded),
+                    fix=fix,
+                )
             )
         if self._method == "merge" and not self._has_plain_history:
             self._method = "squash"
@@ -118,13 +136,13 @@ class Merger:
         if not (own or others):
             return ()
         async with slot(job):
-            runs = await self._run(trial, [*own, *others], "on the merged result")
+            runs = await self._run(trial, [*own, *others], tr("on the merged result"))
             excused = self._known_failures()
             if doubtful := [run.command for run in runs if not run.passed and run.command in others]:
                 async with trial_of(job, self._tip) as alone:
                     excused |= {
                         run.command
-                        for run in await self._run(alone, doubtful, f"on {self._onto} alone")
+                        for run in await self._run(alone, doubtful, tr("on {onto} alone", onto=self._onto))
                         if not run.passed
                     }
         if failed := [run for run in runs if not run.passed and run.command not in excused]:
@@ -132,7 +150,7 @@ class Merger:
         return runs
 
     async def _run(self, trial: Trial, commands: list[str], where: str) -> tuple[CheckRun, ...]:
-        self._job.show_activity("setting up a clean checkout", self._job.broker.settings.setup_timeout)
+        self._job.show_activity(tr("setting up a clean checkout"), self._job.broker.settings.setup_timeout)
         await trial.set_up()
         return await run_checks(self._job, commands, trial.place, where=where)
 
@@ -156,11 +174,23 @@ class Merger:
             for side in (self._work, self._tip)
         ]
         if conflicts:
-            summary = f"it conflicts with {onto} in {listed([*map(printable, conflicts)])}"
+            summary = tr(
+                "it conflicts with {onto} in {map}", onto=onto, map=listed([*map(printable, conflicts)])
+            )
         elif theirs:
-            summary = f"merged with {onto}, {failed[0].summary}. It changes {listed(ours, 3)}, and {onto} has changed {listed(theirs, 3)}"
+            summary = tr(
+                "merged with {onto}, {summary}. It changes {ours}, and {onto} has changed {theirs}",
+                onto=onto,
+                summary=failed[0].summary,
+                ours=listed(ours, 3),
+                theirs=listed(theirs, 3),
+            )
         else:
-            summary = f"in a clean checkout, {failed[0].summary}. It changes {listed(ours, 3)}, and may lean on a file that git does not hold"
+            summary = tr(
+                "in a clean checkout, {summary}. It changes {ours}, and may lean on a file that git does not hold",
+                summary=failed[0].summary,
+                ours=listed(ours, 3),
+            )
         held = record.held_back = HeldBack(
             onto=onto, conflicts=tuple(map(printable, conflicts)), failed=tuple(failed), summary=summary
         )
@@ -172,12 +202,18 @@ class Merger:
             conflicts=held.conflicts,
             failed=[run.command for run in failed],
         )
-        raise Refused(f"Nothing landed: {summary}. `switchboard repair {record.id}` sends that to the agent.")
+        raise Refused(
+            tr(
+                "Nothing landed: {summary}. `switchboard repair {id}` sends that to the agent.",
+                summary=summary,
+                id=record.id,
+            )
+        )
 
     async def _publish(self, commit: str, runs: tuple[CheckRun, ...]) -> bool:
         job, record, url = self._job, self._record, ""
         if self._method == "pr":
-            job.show_activity("opening the pull request")
+            job.show_activity(tr("opening the pull request"))
             commit, branch = self._work if self._has_plain_history else commit, record.workspace.branch or ""
             body = "\n".join(
                 [self._body.replace("Landed by", "Opened by"), "", *(f"- {run.summary}" for run in runs)]
@@ -187,7 +223,9 @@ class Merger:
             )
         elif not await asyncio.to_thread(merging.advance, self._project, self._onto, self._tip, commit):
             return False
-        overridden = "" if record.verdict == "PASS" else record.result.label if record.result else "no verdict"
+        overridden = (
+            "" if record.verdict == "PASS" else record.result.label if record.result else tr("no verdict")
+        )
         record.landed = Landed(
             method=self._method,
             onto=self._onto,

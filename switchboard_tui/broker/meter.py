@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING
 from switchboard_tui.agents.adapter import Adapter
 from switchboard_tui.core.attention import Attention
 from switchboard_tui.core.conversation import Conversation
+from switchboard_tui.core.language import tr
 from switchboard_tui.core.spending import Spending, Spent, book
 from switchboard_tui.protocol.messages import ReadSpending
 from switchboard_tui.workspace.git import Git
@@ -68,9 +69,11 @@ class Meter:
         if not record.is_over_budget:
             return None
         limit, more = record.order.token_budget + record.more_tokens, record.order.token_budget
-        summary = f"its budget of {limit:,} tokens is spent. Allow {more:,} more?"
+        summary = tr("its budget of {limit:,} tokens is spent. Allow {more:,} more?", limit=limit, more=more)
         return Attention(
-            "budget", summary, f"It has used {record.tokens:,}, and waits before its next tool call."
+            "budget",
+            summary,
+            tr("It has used {tokens:,}, and waits before its next tool call.", tokens=record.tokens),
         )
 
 

@@ -13,6 +13,7 @@ from switchboard_tui.agents.signals import Activity
 from switchboard_tui.broker import acceptance, closing, fallback, starting
 from switchboard_tui.core.clock import dated
 from switchboard_tui.core.events import Kind
+from switchboard_tui.core.language import phrase, tr
 from switchboard_tui.core.lifecycle import State
 from switchboard_tui.core.outage import reset_time, retry_time
 from switchboard_tui.core.supervisor import Quota
@@ -22,7 +23,7 @@ from switchboard_tui.core.verdict import Result
 if TYPE_CHECKING:
     from switchboard_tui.broker.job import Job
 
-GO_ON = "Go on with the order from where you stopped."
+GO_ON = phrase("Go on with the order from where you stopped.")
 _FOOT_LINES = 14
 
 
@@ -59,25 +60,33 @@ class Notices:
 
 def login_failed(job: Job, notice: str) -> None:
     job.log(Kind.LOGIN_FAILED, notice)
-    fix = f"Log in with `{job.record.profile.command[0]}` yourself, then resume."
-    closing.fail(job, f"its login failed: {notice.rstrip('.')}. {fix}", blocked=True, kind="login")
+    fix = tr("Log in with `{command}` yourself, then resume.", command=job.record.profile.command[0])
+    closing.fail(
+        job,
+        tr("its login failed: {notice}. {fix}", notice=notice.rstrip("."), fix=fix),
+        blocked=True,
+        kind="login",
+    )
 
 
 def quota_spent(job: Job, notice: str) -> None:
     record, settings, now = job.record, job.broker.settings, time.time()
     tries = record.quota.tries if record.quota else 0
     resets_at = reset_time(notice, now, _agents_zone(job))
-    parts = ["its quota is spent" + (f" until {dated(resets_at, now, settings.zone)}" if resets_at else "")]
+    parts = [
+        tr("its quota is spent")
+        + (tr(" until {time}", time=dated(resets_at, now, settings.zone)) if resets_at else "")
+    ]
     retry_at = None
     if tries < settings.quota_retries and not record.order.is_plain_window:
         retry_at = retry_time(now, resets_at, tries, settings.quota_backoff)
-        parts.append(f"It goes on by itself at {dated(retry_at, now, settings.zone)}")
+        parts.append(tr("It goes on by itself at {time}", time=dated(retry_at, now, settings.zone)))
     else:
         parts.append(
-            f"It was tried {tries} more times. " * bool(tries)
-            + "Send it a message later, or give the order to another agent"
+            tr("It was tried {tries} more times. ", tries=tries) * bool(tries)
+            + tr("Send it a message later, or give the order to another agent")
         )
-    summary = ". ".join([*parts, f"It said: {notice}"])
+    summary = ". ".join([*parts, tr("It said: {notice}", notice=notice)])
     record.quota, record.turn, record.attention = Quota(tries, retry_at, summary), "none", None
     state = State.WAITING if job.tracker.state == State.WAITING else State.IDLE  # no message may reach its menu
     job.move(state, Kind.QUOTA_SPENT, summary, resets_at=resets_at, retry_at=retry_at, tries=tries)
@@ -90,7 +99,7 @@ def go_on(job: Job) -> None:
     assert record.quota
     record.quota = Quota(record.quota.tries + 1)
     if not job.courier.has_pending:
-        job.courier.enqueue(GO_ON)
+        job.courier.enqueue(tr(GO_ON))
     if record.state == State.WAITING:  # at a menu, in which we press nothing: one of its choices may cost money
         starting.run_again(job)
     job.save()

@@ -14,7 +14,7 @@ from switchboard_tui.core.errors import Refused
 from switchboard_tui.core.events import Event, Kind
 from switchboard_tui.core.packet import Budget, Packet, Source, Verification, peer_of
 from switchboard_tui.core.packet_text import told_to_agent
-from switchboard_tui.core.prompt import ORDER_OPENING
+from switchboard_tui.core.prompt import is_order_prompt
 from switchboard_tui.core.red_lines import read_rule
 from switchboard_tui.core.relayed import Handoff
 from switchboard_tui.core.secrets import redact
@@ -101,7 +101,7 @@ def _steps(source: Handoff) -> Iterable[Step]:
 
 
 def _opens_an_order(step: Step) -> bool:
-    return step.kind == "user" and step.text.startswith(ORDER_OPENING)
+    return step.kind == "user" and is_order_prompt(step.text)
 
 
 def _add_our_own(packet: Packet, job: Job, source: Handoff, events: list[Event]) -> None:

@@ -15,6 +15,7 @@ from switchboard_tui.broker import attachments, succession
 from switchboard_tui.broker.commands import run_command
 from switchboard_tui.core.errors import Refused
 from switchboard_tui.core.events import Kind
+from switchboard_tui.core.language import phrase, tr
 from switchboard_tui.core.supervisor import Supervisor
 from switchboard_tui.core.text import listed, one_line, with_plain_spaces
 from switchboard_tui.workspace import worktree
@@ -29,7 +30,9 @@ if TYPE_CHECKING:
     from switchboard_tui.broker.job import Job
 
 _INSTALLED_NAMES = 1000
-_MADE_AGAIN = "The workspace was deleted, and is made again from its branch. What was not committed is gone."
+_MADE_AGAIN = phrase(
+    "The workspace was deleted, and is made again from its branch. What was not committed is gone."
+)
 _PORTS = range(4100, 30000)
 
 
@@ -39,12 +42,15 @@ async def prepare(job: Job) -> None:
     if not Path(workspace.path).is_dir():
         if not workspace.branch:
             raise Refused(
-                f"The folder {workspace.path} is gone. Dispatch the order again from where the project is now."
+                tr(
+                    "The folder {path} is gone. Dispatch the order again from where the project is now.",
+                    path=workspace.path,
+                )
             )
         if workspace.ready and record.saved and record.saved.error:
-            job.note(_MADE_AGAIN)
+            job.note(tr(_MADE_AGAIN))
             if (message := job.courier.next_message) and not message.is_order:
-                message.text = f"{_MADE_AGAIN} {message.text}"
+                message.text = f"{tr(_MADE_AGAIN)} {message.text}"
         workspace.made = workspace.ready = False
     await asyncio.to_thread(job.guard.install)
     if not workspace.branch:
@@ -52,11 +58,16 @@ async def prepare(job: Job) -> None:
     if workspace.ready:
         return
     record.watch.counting = False
-    job.show_activity("making the workspace")
+    job.show_activity(tr("making the workspace"))
     layers = await succession.gather(job) if record.assignment.stands_on is None and not workspace.start else []
     left_out = await job.in_workspace(partial(_make, record, layers, job.marked_environment | job.environment))
     if left_out:
-        job.note(f"It starts without the work of {listed(left_out)}, which conflicts with its base.")
+        job.note(
+            tr(
+                "It starts without the work of {left_out}, which conflicts with its base.",
+                left_out=listed(left_out),
+            )
+        )
     job.save()
     if workspace.branch and workspace.setup:
         await _set_up(job)
@@ -68,9 +79,22 @@ async def prepare(job: Job) -> None:
     if workspace.branch:
         loop, git = asyncio.get_running_loop(), Git(workspace.path, job.environment)
         loop.call_later(1, loop.run_in_executor, None, _settle, git)  # file times count in whole seconds
-    place = f"{workspace.branch} from {workspace.base_name}" if workspace.branch else "in place"
-    place += f", on top of {listed([*stacked])}" if (stacked := record.assignment.stands_on) else ""
-    job.log(Kind.WORKSPACE_READY, f"{place}, port {workspace.port}", path=workspace.path, port=workspace.port)
+    place = (
+        tr("{branch} from {base_name}", branch=workspace.branch, base_name=workspace.base_name)
+        if workspace.branch
+        else tr("in place")
+    )
+    place += (
+        tr(", on top of {stacked}", stacked=listed([*stacked]))
+        if (stacked := record.assignment.stands_on)
+        else ""
+    )
+    job.log(
+        Kind.WORKSPACE_READY,
+        tr("{place}, port {port}", place=place, port=workspace.port),
+        path=workspace.path,
+        port=workspace.port,
+    )
 
 
 def _settle(git: Git) -> None:
@@ -108,7 +132,7 @@ def _make(record: Supervisor, layers: list[Layer], environment: dict[str, str], 
 
 async def _set_up(job: Job) -> None:
     workspace, limit = job.record.workspace, job.broker.settings.setup_timeout
-    job.show_activity(f"setup: {one_line(workspace.setup)}", limit)
+    job.show_activity(tr("setup: {setup}", setup=one_line(workspace.setup)), limit)
     job.screen.print(f"$ {one_line(workspace.setup, 2000)}\n".encode())
     run = await run_command(
         with_plain_spaces(workspace.setup),
@@ -119,7 +143,10 @@ async def _set_up(job: Job) -> None:
     )
     if not run.passed:
         raise Refused(
-            f"Set-up failed, so the agent was not started. {run.summary}. Fix `setup` in .switchboard.toml, then resume."
+            tr(
+                "Set-up failed, so the agent was not started. {summary}. Fix `setup` in .switchboard.toml, then resume.",
+                summary=run.summary,
+            )
         )
 
     def set_byproducts_aside(git: Git) -> None:
@@ -139,7 +166,7 @@ def free_port(broker: Broker, record: Supervisor | None = None, taken: Iterable[
     for port in (*filter(None, [record.workspace.port if record else None]), *_PORTS):
         if port not in taken and all(_can_bind(host, port) for host in ("127.0.0.1", "")):
             return port
-    raise Refused("No port is free for $PORT. Close some of the programs that listen on this machine.")
+    raise Refused(tr("No port is free for $PORT. Close some of the programs that listen on this machine."))
 
 
 def _can_bind(host: str, port: int) -> bool:

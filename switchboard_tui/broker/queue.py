@@ -26,6 +26,7 @@ from switchboard_tui.core.dispatcher.turns import (
 )
 from switchboard_tui.core.errors import BadInput, Refused
 from switchboard_tui.core.events import Kind
+from switchboard_tui.core.language import tr
 from switchboard_tui.core.lifecycle import State
 from switchboard_tui.core.supervisor import Supervisor
 from switchboard_tui.protocol.messages import Post
@@ -62,6 +63,9 @@ class Queue:
             sequels.follow(job)
             self.advance_soon()
 
+    def forget(self, supervisor_id: str) -> None:
+        self._seen.pop(supervisor_id, None)
+
     def advance_soon(self) -> None:
         if not self._is_due:
             self._is_due = True
@@ -96,13 +100,13 @@ class Queue:
                 record.profile = catalog.profiles(self._broker.settings)[member.agent]
                 spare = [record.order.route, *assignment.spare_routes] if assignment.is_auto else []
                 assignment.spare_routes = tuple(route for route in spare if route != member.agent)
-                assignment.route_reason = f"it is {name}'s own agent"
+                assignment.route_reason = tr("it is {name}'s own agent", name=name)
                 record.order = structs.replace(record.order, route=member.agent)
 
     def start_anyway(self, job: Job) -> None:
         record = job.record
         if record.managed and record.managed.approval:
-            raise Refused(f"{record.id} waits for your approval. See `switchboard inbox`.")
+            raise Refused(tr("{id} waits for your approval. See `switchboard inbox`.", id=record.id))
         starting.refuse_shared_checkout(job)
         member = record.order.member or next_member(
             [*self._broker.settings.members], self._busy, self._last_member
@@ -114,7 +118,9 @@ class Queue:
         record = job.record
         line = [other for other in in_queue(self._records.values()) if other.project == record.project]
         if record.state != State.QUEUED:
-            raise Refused(f"{record.id} is {record.state}, so it has no place in the queue.")
+            raise Refused(
+                tr("{id} is {state}, so it has no place in the queue.", id=record.id, state=tr(record.state))
+            )
         places, old = [*map(place_of, line)], line.index(record)
         new = {"first": 0, "up": max(0, old - 1), "down": old + 1, "last": len(line)}[to]
         line.insert(new, line.pop(old))
@@ -122,7 +128,9 @@ class Queue:
             if other.assignment.place != place:
                 other.assignment.place = place
                 self._broker.ledger.write(other)
-        job.log(Kind.QUEUED, f"moved to place {line.index(record) + 1} of {len(line)}")
+        job.log(
+            Kind.QUEUED, tr("moved to place {index} of {count}", index=line.index(record) + 1, count=len(line))
+        )
         self.advance()
 
     def lend(self, environment: dict[str, str], folder: str) -> None:
@@ -160,14 +168,26 @@ class Queue:
         record.attention = None
         self._broker.keeper.hold(record.id, job.environment)
         if has_waited:
-            who = f"{turn.member} on {record.order.route}" if turn.member else record.order.route
+            who = (
+                tr("{member} on {route}", member=turn.member, route=record.order.route)
+                if turn.member
+                else record.order.route
+            )
             job.log(
-                Kind.ASSIGNED, f"its turn has come: {who}", member=turn.member or None, route=record.order.route
+                Kind.ASSIGNED,
+                tr("its turn has come: {who}", who=who),
+                member=turn.member or None,
+                route=record.order.route,
             )
         own = self._broker.settings.members.get(turn.member, Member()).agent
         if own and assignment.open_to and own not in assignment.open_to:
             job.note(
-                f"{turn.member}'s own agent, {own}, is not installed or may not be called, so {record.order.route} takes it."
+                tr(
+                    "{member}'s own agent, {own}, is not installed or may not be called, so {route} takes it.",
+                    member=turn.member,
+                    own=own,
+                    route=record.order.route,
+                )
             )
         starting.start(job)
 

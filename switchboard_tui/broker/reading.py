@@ -16,6 +16,7 @@ from switchboard_tui.broker.survey import Survey
 from switchboard_tui.core.dispatcher.batch import Entry, entries_of, lines_of
 from switchboard_tui.core.dispatcher.deciding import Decision, decide_all
 from switchboard_tui.core.errors import BadInput, Problem, Refused
+from switchboard_tui.core.language import tr
 from switchboard_tui.core.profile import Profile
 from switchboard_tui.core.prompt import ATTACHED
 from switchboard_tui.core.red_lines import read_rule, within
@@ -73,7 +74,10 @@ def read_request(
         if cause := _route_problem(survey, decision):
             decision.problems.append(Problem("route", cause))
         elif order.token_budget and not survey.known.get(order.route, Profile()).has_hooks:
-            cause = f"{order.route} reports no tokens, so no budget can be held. Clear it, or use run_timeout."
+            cause = tr(
+                "{route} reports no tokens, so no budget can be held. Clear it, or use run_timeout.",
+                route=order.route,
+            )
             decision.problems.append(Problem("token_budget", cause))
         for rule in map(read_rule, lines):
             found = [
@@ -82,10 +86,12 @@ def read_request(
             decision.problems += [Problem("red_lines", problem) for problem in found]
             is_checked = rule.kind == "protect" and survey.project.in_git and not (found or is_glance)
             if is_checked and not survey.matches_a_file(rule.items):
-                advice = f"`{rule.line}` matches no file yet. Check its spelling."
+                advice = tr("`{line}` matches no file yet. Check its spelling.", line=rule.line)
                 decision.warnings.append(Problem("red_lines", advice))
         if _NAMES_A_REFERENCE.search(order.target) and not (order.reference or is_ours):
-            advice = "it names a benchmark or reference. Put that in `reference`, and say in `reference_use` whether the agent may tune to it."
+            advice = tr(
+                "it names a benchmark or reference. Put that in `reference`, and say in `reference_use` whether the agent may tune to it."
+            )
             decision.warnings.append(Problem("target", advice))
         decision.problems += _repository_problems(survey, decision)
     return decisions
@@ -101,8 +107,12 @@ def _with_packet(survey: Survey, entry: Entry) -> Entry:
         raise BadInput(Problem("packet", str(error))) from None
     owner = "" if packet.switchboard.work else packet.switchboard.supervisor
     if owner and packet.workspace.cwd != survey.project.root:
-        fix = f"Use `switchboard handoff {owner}`, or from another machine `pack {owner} --export`."
-        raise BadInput(Problem("packet", f"its work is in the workspace of {owner}. {fix}"))
+        fix = tr(
+            "Use `switchboard handoff {owner}`, or from another machine `pack {owner} --export`.", owner=owner
+        )
+        raise BadInput(
+            Problem("packet", tr("its work is in the workspace of {owner}. {fix}", owner=owner, fix=fix))
+        )
     theirs = {name: value for name, value in packet.switchboard.order.items() if name in _FROM_A_PACKET}
     theirs |= {"authority": "read-only"} if packet.switchboard.order.get("authority") == "read-only" else {}
     theirs |= (
@@ -123,16 +133,17 @@ def _with_packet(survey: Survey, entry: Entry) -> Entry:
         | {"packet": packet.id}
     )
     if MARK in str(fields["acceptance"]) and not entry.fields.get("acceptance"):
-        fix = "Give the check again, with --verify-cmd or as the acceptance."
+        fix = tr("Give the check again, with --verify-cmd or as the acceptance.")
         raise BadInput(
             Problem(
-                "packet", f"a secret was taken out of its check, which would now test something else. {fix}"
+                "packet",
+                tr("a secret was taken out of its check, which would now test something else. {fix}", fix=fix),
             )
         )
     if lost := packet.switchboard.redacted:  # so that it cannot pass, and land, with the marks in it
         fields["acceptance"] = [
             *lines_of(fields["acceptance"]),
-            f"The secrets in {listed(lost)} are put back, in place of {MARK}",
+            tr("The secrets in {lost} are put back, in place of {mark}", lost=listed(lost), mark=MARK),
         ]
     lines = [*lines_of((usual | theirs)["red_lines"]), *lines_of(entry.fields.get("red_lines", ""))]
     survey.find_packet(packet.id)  # which is then at hand for the event loop
@@ -146,7 +157,7 @@ async def check_predecessors(ledger: Ledger, project: str, decisions: list[Decis
                 await ledger.load_kin([name])
                 other = ledger.records[name]
                 if other.project != project or other.order.is_plain_window:
-                    raise BadInput(f"{name} is no order of this project. See `switchboard list`.")
+                    raise BadInput(tr("{name} is no order of this project. See `switchboard list`.", name=name))
             except BadInput as error:
                 decision.problems.append(Problem("after", str(error)))
 
@@ -210,19 +221,28 @@ def draw_up(survey: Survey, decisions: list[Decision], ids: list[str]) -> list[S
 def _route_problem(survey: Survey, decision: Decision) -> str | None:
     route, config = decision.order.route, survey.home.config_file
     if decision.assignment.executor == "direct":
-        return "a window needs an agent. Name one." if decision.is_window else None
+        return tr("a window needs an agent. Name one.") if decision.is_window else None
     if not route:
-        fix = f"Install Claude Code, Codex or Gemini CLI, add an [agents.NAME] profile to {config}, or try `switchboard demo`."
-        return f"no agent is installed. {fix}"
+        fix = tr(
+            "Install Claude Code, Codex or Gemini CLI, add an [agents.NAME] profile to {config}, or try `switchboard demo`.",
+            config=config,
+        )
+        return tr("no agent is installed. {fix}", fix=fix)
     if (profile := survey.known.get(route)) is None:
-        return (
-            f"no agent is called {one_line(route, 40)}. {suggestion(route, [*survey.known, 'auto', 'direct'])}"
+        return tr(
+            "no agent is called {route}. {suggestion}",
+            route=one_line(route, 40),
+            suggestion=suggestion(route, [*survey.known, "auto", "direct"]),
         )
     if route not in survey.installed:
-        fix = f"Install it, or set its path in `command` under [agents.{route}] in {config}."
-        return f"the program {profile.command[0]} is not on PATH. {fix}"
+        fix = tr(
+            "Install it, or set its path in `command` under [agents.{route}] in {config}.",
+            route=route,
+            config=config,
+        )
+        return tr("the program {command} is not on PATH. {fix}", command=profile.command[0], fix=fix)
     if decision.is_window and not profile.interactive:
-        return f"{route} is one-shot, so it cannot be talked to. Choose an interactive agent."
+        return tr("{route} is one-shot, so it cannot be talked to. Choose an interactive agent.", route=route)
     return None
 
 
@@ -237,7 +257,9 @@ def _repository_problems(survey: Survey, decision: Decision) -> list[Problem]:
         return error.problems
     _ = survey.uncommitted, survey.branches
     if order.carry and base != survey.project.head:
-        return [Problem("carry", "your changes can be carried only onto the commit you are on. Clear base.")]
+        return [
+            Problem("carry", tr("your changes can be carried only onto the commit you are on. Clear base."))
+        ]
     return []
 
 

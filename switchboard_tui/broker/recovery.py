@@ -12,6 +12,8 @@ from switchboard_tui.broker.broker import Broker
 from switchboard_tui.broker.job import Job
 from switchboard_tui.broker.trial import clear_away
 from switchboard_tui.core.attention import Attention
+from switchboard_tui.core.events import Kind
+from switchboard_tui.core.language import tr
 from switchboard_tui.core.lifecycle import OPEN, State
 
 
@@ -22,7 +24,7 @@ async def recover(broker: Broker) -> None:
     for record in [record for record in broker.ledger.records.values() if record.is_landing]:
         record.is_landing, record.activity = False, ""
         if not record.is_landed:
-            record.attention = Attention("failure", "the broker ended before it had landed. Land it again.")
+            record.attention = Attention("failure", tr("the broker ended before it had landed. Land it again."))
         broker.ledger.write(record)
     await broker.ledger.load_kin(name for one in live.values() for name in (one.id, *one.order.after))
     for name in broker.keeper.held.keys() - live.keys():
@@ -43,6 +45,12 @@ def _take_up(job: Job) -> None:
     if held and held["fds"]:
         job.open_window(held)
         if record.state != State.PREPARING:  # then the window is that of a route that has failed
+            if not record.started_at:  # the last broker ended between the spawn and its event
+                job.log(
+                    Kind.STARTED,
+                    tr("{route} is running{how}", route=record.order.route, how=""),
+                    pid=record.pid,
+                )
             record.started_at = record.started_at or record.turn_began_at or record.created_at
 
     if record.state == State.CLOSING:
@@ -84,9 +92,11 @@ def _rejoin(job: Job) -> None:
         if record.profile.has_hooks:  # its hook waits for us
             job.courier.expect_confirmation(message)
         elif record.state == State.STARTING:
-            job.courier.delivered(message, "it was passed on the command line")
+            job.courier.delivered(message, tr("it was passed on the command line"))
         else:
-            job.courier.failed(message, "the broker restarted as it was being typed, and nothing is sent twice")
+            job.courier.failed(
+                message, tr("the broker restarted as it was being typed, and nothing is sent twice")
+            )
     was_checking = record.state == State.CHECKING
     if was_checking:
         job.move(State.IDLE)

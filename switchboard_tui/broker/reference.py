@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING
 
 from switchboard_tui.core.claim import REFERENCE_USES, repeated_use
 from switchboard_tui.core.events import Kind
+from switchboard_tui.core.language import phrase, tr
 
 if TYPE_CHECKING:
     from switchboard_tui.broker.job import Job
@@ -26,9 +27,11 @@ class ReferenceWatch:
             return
         emulator = job.screen.emulator
         if use := repeated_use(emulator.contents() + record.claim if is_thorough else emulator.text()):
-            record.reference_echo = "repeated"
+            record.reference_echo = phrase("repeated")
             if use != REFERENCE_USES[record.order.reference_use]:
-                record.reference_echo = f"repeated wrongly, as “{use}”"
+                record.reference_echo = tr("repeated wrongly, as “{use}”", use=use)
             elif self._tools_ended > 1:  # its screen may be drawn a moment after its first call
-                record.reference_echo = "repeated, but after it had started"
-            job.log(Kind.NOTE, f"the reference's use was {record.reference_echo}")
+                record.reference_echo = tr("repeated, but after it had started")
+            job.log(
+                Kind.NOTE, tr("the reference's use was {reference_echo}", reference_echo=record.reference_word)
+            )

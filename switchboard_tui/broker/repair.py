@@ -12,6 +12,7 @@ from switchboard_tui.broker import acceptance, processes
 from switchboard_tui.core import claim
 from switchboard_tui.core.errors import Refused
 from switchboard_tui.core.events import Kind
+from switchboard_tui.core.language import tr
 from switchboard_tui.core.order import REPAIR_ROUNDS
 from switchboard_tui.core.prompt import repair_prompt
 from switchboard_tui.core.supervisor import Supervisor
@@ -50,7 +51,9 @@ async def await_background_tasks(job: Job) -> bool:
     if not (tasks := await asyncio.to_thread(job.background_tasks)):
         return False
     patience = job.record.order.stall_timeout
-    job.show_activity(f"waiting for its background task: {one_line(next(iter(tasks.values())), 80)}", patience)
+    job.show_activity(
+        tr("waiting for its background task: {next}", next=one_line(next(iter(tasks.values())), 80)), patience
+    )
     deadline = time.monotonic() + patience
     while any(map(processes.is_alive, tasks)) and time.monotonic() < deadline and _is_unclaimed(job):
         await asyncio.sleep(_LOOK_INTERVAL)
@@ -88,15 +91,32 @@ def send_back(job: Job, result: Result, spent: int) -> None:
 def spend(job: Job, spent: int, reason: str) -> None:
     record = job.record
     record.repair_rounds = spent + 1
-    said = f"it said “{one_line(record.claim[-400:], 60)}”; " if record.claim else ""
-    job.log(Kind.REPAIR, f"{spent + 1} of {REPAIR_ROUNDS}: {said}{reason}", round=spent + 1, chain=record.chain)
+    said = tr("it said “{claim}”; ", claim=one_line(record.claim[-400:], 60)) if record.claim else ""
+    job.log(
+        Kind.REPAIR,
+        tr(
+            "{spent} of {repair_rounds}: {said}{reason}",
+            spent=spent + 1,
+            repair_rounds=REPAIR_ROUNDS,
+            said=said,
+            reason=reason,
+        ),
+        round=spent + 1,
+        chain=record.chain,
+    )
 
 
 def exhaust(job: Job, result: Result) -> Refused:
     record = job.record
     record.repair_rounds = REPAIR_ROUNDS
-    cause = f"both repair rounds of the chain {record.chain} are spent"
+    cause = tr("both repair rounds of the chain {chain} are spent", chain=record.chain)
     job.log(Kind.CHAIN_BUDGET_EXCEEDED, cause, chain=record.chain)
     reason = result.reason if result.out_of_repairs else f"{result.reason}; {cause}"
     acceptance.announce(job, structs.replace(result, verdict="BLOCKED", reason=reason, out_of_repairs=True))
-    return Refused(f"{Kind.CHAIN_BUDGET_EXCEEDED}: {cause}. Rewrite the order, or send a message of your own.")
+    return Refused(
+        tr(
+            "{CHAIN_BUDGET_EXCEEDED}: {cause}. Rewrite the order, or send a message of your own.",
+            CHAIN_BUDGET_EXCEEDED=Kind.CHAIN_BUDGET_EXCEEDED,
+            cause=cause,
+        )
+    )

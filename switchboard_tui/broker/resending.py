@@ -11,6 +11,7 @@ from switchboard_tui.core.dispatcher.memory import briefing_on
 from switchboard_tui.core.dispatcher.turns import why_not_resend
 from switchboard_tui.core.errors import Refused
 from switchboard_tui.core.events import Kind
+from switchboard_tui.core.language import tr
 from switchboard_tui.core.supervisor import Supervisor
 from switchboard_tui.protocol.messages import Dispatch, Resend
 from switchboard_tui.workspace.git import Git
@@ -46,8 +47,11 @@ async def resend(job: Job, request: Resend, environment: dict[str, str]) -> Supe
 
     dispatch = Dispatch(old.project, dict(fields), confirm_bypass=True)
     new, *_ = await intake.dispatch(broker, dispatch, environment, is_ours=bool(old.reviews), amend=amend)
-    job.log(Kind.NOTE, f"sent again as {new.id}: {new.assignment.acknowledgement}")
-    closing.stop(job, f"sent again as {new.id}")
+    job.log(
+        Kind.NOTE,
+        tr("sent again as {id}: {acknowledgement}", id=new.id, acknowledgement=new.assignment.acknowledgement),
+    )
+    closing.stop(job, tr("sent again as {id}", id=new.id))
     return new
 
 

@@ -8,6 +8,7 @@ from switchboard_tui.broker import intake
 from switchboard_tui.broker.job import Job
 from switchboard_tui.broker.survey import Survey
 from switchboard_tui.core.errors import Refused
+from switchboard_tui.core.language import tr
 from switchboard_tui.core.prompt import review_target
 from switchboard_tui.core.supervisor import Supervisor
 from switchboard_tui.protocol.messages import Dispatch
@@ -20,13 +21,19 @@ async def request_review(
 ) -> Supervisor:
     broker, record, workspace = job.broker, job.record, job.record.workspace
     if not (workspace.in_git and workspace.ready and (base := workspace.base)):
-        raise Refused(f"{record.id} has no diff to review: its workspace is outside git, or is not made yet.")
+        raise Refused(
+            tr("{id} has no diff to review: its workspace is outside git, or is not made yet.", id=record.id)
+        )
     if busy := next((other.record.id for other in broker.live_jobs if other.record.reviews == record.id), None):
-        raise Refused(f"{busy} is reviewing {record.id} already. Wait for it, or stop it.")
+        raise Refused(tr("{busy} is reviewing {id} already. Wait for it, or stop it.", busy=busy, id=record.id))
     route = route or await asyncio.to_thread(_other_vendor, job, environment)
     if not route and (record.is_direct or not may_be_own_vendor):
-        fix = f"Install another, or run `switchboard review {record.id} --route {record.order.route}`."
-        raise Refused(f"No agent from another vendor is installed. {fix}")
+        fix = tr(
+            "Install another, or run `switchboard review {id} --route {route}`.",
+            id=record.id,
+            route=record.order.route,
+        )
+        raise Refused(tr("No agent from another vendor is installed. {fix}", fix=fix))
 
     def read_work(git: Git) -> tuple[str, str]:
         commit = work_as_commit(git, record)
@@ -34,11 +41,11 @@ async def request_review(
 
     commit, diff = await job.in_workspace(read_work)
     if not diff:
-        raise Refused(f"{record.id} has changed nothing, so there is nothing to review.")
+        raise Refused(tr("{id} has changed nothing, so there is nothing to review.", id=record.id))
     fields = {
         "target": review_target(record, diff),
         "route": route or record.order.route,
-        "route_reason": f"the work is by {record.order.route}, and needs a second pair of eyes",
+        "route_reason": tr("the work is by {route}, and needs a second pair of eyes", route=record.order.route),
         "base": commit,
         "mode": "review",
         "grade": "B",

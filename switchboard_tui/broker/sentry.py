@@ -15,6 +15,7 @@ from switchboard_tui.broker.audit import Audit, Standing
 from switchboard_tui.core.attention import Crossing
 from switchboard_tui.core.errors import Refused
 from switchboard_tui.core.events import Kind
+from switchboard_tui.core.language import tr
 from switchboard_tui.core.lifecycle import OPEN, State
 from switchboard_tui.core.text import listed
 from switchboard_tui.core.verdict import Result
@@ -67,7 +68,12 @@ class Sentry:
             self._pending = self._pending or asyncio.create_task(self._look_until_still())
 
     def watch_failed(self, error: Exception) -> None:
-        self._job.note(f"Files cannot be watched ({error}), so a crossed line shows only when the turn ends.")
+        self._job.note(
+            tr(
+                "Files cannot be watched ({error}), so a crossed line shows only when the turn ends.",
+                error=error,
+            )
+        )
 
     async def look(self) -> str | None:
         """A change is the agent's if a turn has run since the last look. Any other is accepted. Returns the tree."""
@@ -85,10 +91,13 @@ class Sentry:
                 await asyncio.to_thread(self._audit.accept, standing)
                 if standing.changed and record.started_at and record.state != State.CHECKING:
                     job.note(
-                        f"Changed between the agent's turns, so not held against it: {listed([*standing.changed])}"
+                        tr(
+                            "Changed between the agent's turns, so not held against it: {changed}",
+                            changed=listed([*standing.changed]),
+                        )
                     )
                 if record.crossing:
-                    await self._settle("the files are back as they were")
+                    await self._settle(tr("the files are back as they were"))
             if counts and not was_agents_time and not self._is_agents_time:
                 record.watch.counting = False
                 record.watch.leftovers = bool(await asyncio.to_thread(job.command_times))
@@ -104,10 +113,10 @@ class Sentry:
             standing = await job.in_workspace(lambda git: self._audit.look(git, job.guard.paths))
             if standing.changed.keys() - seen.lines.keys():
                 await self._raise(standing, certain=seen.certain)
-                raise Refused("More guarded files have changed meanwhile. Look again, then answer.")
+                raise Refused(tr("More guarded files have changed meanwhile. Look again, then answer."))
             await asyncio.to_thread(self._audit.accept, standing)
-            job.note(f"You allowed a change to {listed([*seen.lines])}, against a red line.")
-            await self._settle("allowed by you")
+            job.note(tr("You allowed a change to {lines}, against a red line.", lines=listed([*seen.lines])))
+            await self._settle(tr("allowed by you"))
 
     async def revert(self) -> None:
         async with self._turn:
@@ -115,14 +124,25 @@ class Sentry:
             standing = await job.in_workspace(lambda git: self._audit.look(git, job.guard.paths))
             ref = await job.in_workspace(lambda git: self._audit.revert(git, standing))
             if left := (await job.in_workspace(lambda git: self._audit.look(git, job.guard.paths))).changed:
-                raise Refused(f"{listed([*left])} could not be put back. Mend that by hand, or allow it.")
+                raise Refused(
+                    tr("{left} could not be put back. Mend that by hand, or allow it.", left=listed([*left]))
+                )
             names = listed([*standing.changed])
-            job.note(f"You reverted {names}. What was undone is kept in {ref or job.folder / 'kept'}.")
+            job.note(
+                tr(
+                    "You reverted {names}. What was undone is kept in {ref}.",
+                    names=names,
+                    ref=ref or job.folder / "kept",
+                )
+            )
             if job.is_running and job.record.profile.interactive:
                 job.courier.enqueue(
-                    f"I reverted the change to {names}, which crossed a red line. Go on without it."
+                    tr(
+                        "I reverted the change to {names}, which crossed a red line. Go on without it.",
+                        names=names,
+                    )
                 )
-            await self._settle("reverted by you")
+            await self._settle(tr("reverted by you"))
 
     async def _look_until_still(self) -> None:
         try:
@@ -163,7 +183,7 @@ class Sentry:
     async def _settle(self, how: str) -> None:
         job, record, crossing = self._job, self._job.record, self._job.record.crossing
         record.crossing = record.result = None
-        job.log(Kind.ANSWERED, f"the crossed line is settled: {how}")
+        job.log(Kind.ANSWERED, tr("the crossed line is settled: {how}", how=how))
         if crossing and crossing.paused:
             await self._signal(signal.SIGCONT)
         job.tracker.refresh()

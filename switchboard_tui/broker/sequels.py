@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING
 
 from switchboard_tui.broker import closing, jobs, judging, review
 from switchboard_tui.core.errors import Refused
+from switchboard_tui.core.language import tr
 
 if TYPE_CHECKING:
     from switchboard_tui.broker.job import Job
@@ -24,7 +25,7 @@ def follow(job: Job) -> None:
         assignment.is_review_asked or assignment.is_request
     ):
         assignment.is_review_asked = True
-        job.note(f"A review follows. `switchboard wait {record.id} --for reviewed` waits for it.")
+        job.note(tr("A review follows. `switchboard wait {id} --for reviewed` waits for it.", id=record.id))
         job.broker.in_background(_review(job))
 
 
@@ -34,7 +35,7 @@ def _end_race(winner: Job) -> None:
         if rival.id != name and not rival.assignment.lost_to:
             rival.assignment.lost_to, rival.attention = name, None
             job = broker.job(rival, winner.environment)
-            closing.stop(job, f"{name} won the race")
+            closing.stop(job, tr("{name} won the race", name=name))
             job.save()
 
 
@@ -42,5 +43,5 @@ async def _review(job: Job) -> None:
     try:
         await review.request_review(job, "", job.environment, may_be_own_vendor=True)
     except Refused as error:
-        job.note(f"Its review could not be started. {error}")
+        job.note(tr("Its review could not be started. {error}", error=error))
     job.save()

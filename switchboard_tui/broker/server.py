@@ -25,7 +25,8 @@ from switchboard_tui.broker.keeper_link import KeeperLink
 from switchboard_tui.broker.ledger import Ledger
 from switchboard_tui.broker.recovery import recover
 from switchboard_tui.broker.session import Session
-from switchboard_tui.core.errors import BadInput, Refused
+from switchboard_tui.core.errors import Refused
+from switchboard_tui.core.language import tr
 from switchboard_tui.core.tables import is_too_deep
 from switchboard_tui.home import Home
 from switchboard_tui.protocol import wire
@@ -125,13 +126,18 @@ class Connection(asyncio.Protocol):
     def _refuse(self, call: int, error: Exception) -> None:
         if isinstance(error, msgspec.DecodeError):
             error = Refused(
-                f"The broker cannot read this request ({error}). Run `switchboard broker stop`, then try again."
+                tr(
+                    "The broker cannot read this request ({error}). Run `switchboard broker stop`, then try again.",
+                    error=error,
+                )
             )
         elif isinstance(error, RecursionError):
-            error = BadInput(wire.TOO_NESTED)
+            error = wire.too_nested()
         elif not isinstance(error, Refused):
             logging.error("a request failed", exc_info=error)
-            error = Refused(f"The broker met an error: {error!r}. See {self._broker.home.log}.")
+            error = Refused(
+                tr("The broker met an error: {error!r}. See {log}.", error=error, log=self._broker.home.log)
+            )
         self.send(Failure(call, error.exit_code, error.problems))
 
     async def _answer_hook(self, frame: bytes) -> None:

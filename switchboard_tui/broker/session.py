@@ -34,9 +34,10 @@ from switchboard_tui.broker.feed import Feed
 from switchboard_tui.broker.job import Job
 from switchboard_tui.broker.meter import read_spending
 from switchboard_tui.broker.planning import Planner
-from switchboard_tui.config import load_settings
+from switchboard_tui.config import language_of, load_settings
 from switchboard_tui.core.errors import BadInput, Refused
 from switchboard_tui.core.events import Event, Kind
+from switchboard_tui.core.language import tr
 from switchboard_tui.core.lifecycle import State
 from switchboard_tui.core.search import matches
 from switchboard_tui.core.tables import suggestion
@@ -98,7 +99,9 @@ class Session:
         """The requests whose order matters, and which never wait."""
         if not isinstance(request, _READS) and self._is_supervised():
             raise Refused(
-                "A supervised process may only read. Ask the person, who can do this from their own terminal."
+                tr(
+                    "A supervised process may only read. Ask the person, who can do this from their own terminal."
+                )
             )
         if isinstance(request, m.TerminalInput):
             if self._feed.viewer:
@@ -124,7 +127,10 @@ class Session:
             await ledger.try_flush()
         if ledger.trouble and not isinstance(request, (*_READS, m.OpenRoom, m.Shutdown)):
             raise Refused(
-                f"{ledger.trouble} What you asked for is under way, and is stored as soon as it can be."
+                tr(
+                    "{trouble} What you asked for is under way, and is stored as soon as it can be.",
+                    trouble=ledger.trouble,
+                )
             )
         return value
 
@@ -199,7 +205,9 @@ class Session:
         match request:
             case m.ReadDiff():
                 if not (record.workspace.in_git and record.workspace.ready):
-                    raise Refused(f"{record.id} has no diff: its workspace is outside git, or is not made yet.")
+                    raise Refused(
+                        tr("{id} has no diff: its workspace is outside git, or is not made yet.", id=record.id)
+                    )
                 return await job.in_workspace(partial(read_diff, record))
             case m.Show():
                 await job.drift.refresh()
@@ -256,9 +264,14 @@ class Session:
     def _greet(self, hello: m.Hello) -> None:
         if hello.version != m.VERSION:
             raise Refused(
-                f"The running broker is version {__version__}, and this client is not. End the broker's process."
+                tr(
+                    "The running broker is version {version}, and this client is not. End the broker's process.",
+                    version=__version__,
+                )
             )
         given = {os.fsdecode(name): os.fsdecode(value) for name, value in hello.environment.items()}
+        if processes.SUPERVISOR_MARKER not in given:
+            self._broker.locale = language_of(given) or self._broker.locale
         self._broker.reload_settings()
         self._broker.follow_ssh_agent(given, None)
         self._environment = without_session_variables(
@@ -272,7 +285,12 @@ class Session:
         store = self._ledger.store
         root = (await asyncio.to_thread(find_project, Git(request.folder, self._environment))).root
         for command in set(request.forget) - set(await store.grants(root)):
-            raise BadInput(f"--forget: `{command}` is not on this project's list. See `switchboard allowed`.")
+            raise BadInput(
+                tr(
+                    "--forget: `{command}` is not on this project's list. See `switchboard allowed`.",
+                    command=command,
+                )
+            )
         await store.change_grants(root, remove=request.forget)
         return await store.grants(root)
 
@@ -286,7 +304,13 @@ class Session:
     async def _read_events(self, request: m.ReadEvents) -> list[Event]:
         ledger = self._ledger
         for kind in set(request.kinds) - set(Kind):
-            raise BadInput(f"--for: no event is called {kind}. {suggestion(kind, [*Kind])}")
+            raise BadInput(
+                tr(
+                    "--for: no event is called {kind}. {suggestion}",
+                    kind=kind,
+                    suggestion=suggestion(kind, [*Kind]),
+                )
+            )
         names = [(await ledger.find(name)).id for name in request.supervisors]
         since = request.since
         while since < (until := ledger.committed_seq):  # until nothing slipped in while we read

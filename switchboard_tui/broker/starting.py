@@ -16,8 +16,9 @@ from switchboard_tui.core.dispatcher.assignment import Memory
 from switchboard_tui.core.dispatcher.turns import is_busy, shares_checkout
 from switchboard_tui.core.errors import Refused
 from switchboard_tui.core.events import Kind
+from switchboard_tui.core.language import tr
 from switchboard_tui.core.lifecycle import State
-from switchboard_tui.core.prompt import FOLLOW_UP, ORDER_OPENING, follow_up_prompt, order_prompt
+from switchboard_tui.core.prompt import follow_up_prompt, is_order_prompt, newest_message, order_prompt
 from switchboard_tui.core.supervisor import Message
 
 if TYPE_CHECKING:
@@ -51,7 +52,11 @@ def start(job: Job, trouble: str = "") -> None:
         elif not (record.started_at or record.handoff):
             await continuity.take_up(job, trouble)
         if record.takes_slices and not (record.profile.interactive or job.courier.next_message):
-            job.move(State.IDLE, Kind.STARTED, f"{record.order.route} runs when the first slice comes")
+            job.move(
+                State.IDLE,
+                Kind.STARTED,
+                tr("{route} runs when the first slice comes", route=record.order.route),
+            )
             return
         await _launch(job)
 
@@ -68,10 +73,8 @@ def start_over(job: Job, trouble: str = "") -> None:
         (one.text for one in record.messages if one.status == "sending"),
         job.courier.last_prompt if is_under_way and not record.has_succeeded else "",
     )
-    is_order = not unanswered or (unanswered.startswith(ORDER_OPENING) and FOLLOW_UP not in unanswered)
-    first = Message(
-        text=unanswered.rpartition(FOLLOW_UP)[2] if not is_order else record.order.target, is_order=is_order
-    )
+    is_order = not unanswered or (is_order_prompt(unanswered) and newest_message(unanswered) == unanswered)
+    first = Message(text=newest_message(unanswered) if not is_order else record.order.target, is_order=is_order)
     record.messages = [first, *waiting]  # any other message goes along with the order
     job.courier.abandon()
     job.desk.clear()
@@ -87,16 +90,19 @@ def start_over(job: Job, trouble: str = "") -> None:
 
 def why_no_resume(job: Job) -> str | None:
     conversation = job.record.conversation
-    return job.adapter.why_no_resume(conversation, job.environment) if conversation else "it never began one"
+    return (
+        job.adapter.why_no_resume(conversation, job.environment) if conversation else tr("it never began one")
+    )
 
 
 def refuse_shared_checkout(job: Job) -> None:
     for other in job.broker.live_jobs:
         if shares_checkout(job.record, other.record) and is_busy(other.record):
-            cause = (
-                f"{other.record.id} is at work in this checkout, and the work of two could not be told apart."
+            cause = tr(
+                "{id} is at work in this checkout, and the work of two could not be told apart.",
+                id=other.record.id,
             )
-            raise Refused(f"{cause} Wait for its verdict, or stop it.")
+            raise Refused(tr("{cause} Wait for its verdict, or stop it.", cause=cause))
 
 
 def revive(job: Job) -> None:
@@ -140,9 +146,11 @@ async def _hand_to_person(job: Job) -> None:
     await job.sentry.look()
     record.started_at = time.time()
     job.screen.print(
-        f"This is your own work, in {record.workspace.path}. Verify it when you are done.\n".encode()
+        tr(
+            "This is your own work, in {path}. Verify it when you are done.\n", path=record.workspace.path
+        ).encode()
     )
-    job.move(State.IDLE, Kind.STARTED, "you do it yourself, and verify it when you are done")
+    job.move(State.IDLE, Kind.STARTED, tr("you do it yourself, and verify it when you are done"))
 
 
 async def _launch(job: Job) -> None:
@@ -203,14 +211,16 @@ async def _run_agent(job: Job) -> None:
     if carried and not command.takes_prompt:
         record.messages.remove(carried)
         job.note(
-            "The profile's command has no {prompt} or {prompt_file}, so the order is only in $SWITCHBOARD_PROMPT_FILE."
+            tr(
+                "The profile's command has no {prompt} or {prompt_file}, so the order is only in $SWITCHBOARD_PROMPT_FILE."
+            )
         )
     elif carried and record.profile.has_hooks:
         job.courier.expect_confirmation(carried)
     elif carried:
-        job.courier.delivered(carried, "it was passed on the command line")
+        job.courier.delivered(carried, tr("it was passed on the command line"))
     if record.order.token_budget and not profile.has_hooks:
-        job.note(f"{record.order.route} reports no tokens, so its budget cannot be held.")
+        job.note(tr("{route} reports no tokens, so its budget cannot be held.", route=record.order.route))
     job.tracker.window_opened()
     job.baseline.start()
 
@@ -220,14 +230,22 @@ def _log_start(job: Job, no_resume: str | None) -> None:
     assert record.conversation
     how = ""
     if not no_resume:
-        job.log(Kind.RESUMED, f"conversation {record.conversation.id}", pid=record.pid)
+        job.log(Kind.RESUMED, tr("conversation {id}", id=record.conversation.id), pid=record.pid)
         return
     if record.started_at:
-        how = f", in a new conversation because {no_resume}"
-        record.fallbacks += [f"a new conversation, because {no_resume}"] if record.profile.interactive else []
+        how = tr(", in a new conversation because {no_resume}", no_resume=no_resume)
+        record.fallbacks += (
+            [tr("a new conversation, because {no_resume}", no_resume=no_resume)]
+            if record.profile.interactive
+            else []
+        )
     elif continued := record.assignment.memory.continues:
-        how = f", and {record.assignment.member} goes on from its conversation in {continued}"
-    job.log(Kind.STARTED, f"{record.order.route} is running{how}", pid=record.pid)
+        how = tr(
+            ", and {member} goes on from its conversation in {continued}",
+            member=record.assignment.member,
+            continued=continued,
+        )
+    job.log(Kind.STARTED, tr("{route} is running{how}", route=record.order.route, how=how), pid=record.pid)
 
 
 def _environment(job: Job) -> dict[str, str]:

@@ -13,6 +13,7 @@ from switchboard_tui.broker.job import Job
 from switchboard_tui.config import load_project_settings
 from switchboard_tui.core.errors import BadInput, Problem, Refused
 from switchboard_tui.core.events import Kind
+from switchboard_tui.core.language import tr
 from switchboard_tui.core.lifecycle import REPORTED, State
 from switchboard_tui.core.order import MAX_ORDER_BYTES
 from switchboard_tui.core.text import one_line, plain
@@ -21,25 +22,31 @@ if TYPE_CHECKING:
     pass
 
 
-_AFTER_INTERRUPTION = f"A restart interrupted you. {outages.GO_ON}"
-
-
 def checked_text(text: str) -> str:
     if len(text.encode()) > MAX_ORDER_BYTES:
-        fix = "Put it in a file and name that file."
-        raise BadInput(Problem("text", f"it is longer than {MAX_ORDER_BYTES:,} bytes. {fix}"))
+        fix = tr("Put it in a file and name that file.")
+        raise BadInput(
+            Problem(
+                "text",
+                tr(
+                    "it is longer than {max_order_bytes:,} bytes. {fix}",
+                    max_order_bytes=MAX_ORDER_BYTES,
+                    fix=fix,
+                ),
+            )
+        )
     if not (text := plain(text).strip()):
-        raise BadInput(Problem("text", "it is empty. Write the message."))
+        raise BadInput(Problem("text", tr("it is empty. Write the message.")))
     return text
 
 
 async def send(job: Job, text: str, *, leads: bool | None = True, slice: int = 0) -> None:
     text = checked_text(text)
     if job.record.assignment.executor == "snapshot":
-        raise Refused(f"{job.record.id} only reads a conversation, so no agent could take a message.")
+        raise Refused(tr("{id} only reads a conversation, so no agent could take a message.", id=job.record.id))
     if job.record.is_direct:
         raise Refused(
-            f"{job.record.id} is your own work. `switchboard resend {job.record.id}` gives it to an agent."
+            tr("{id} is your own work. `switchboard resend {id}` gives it to an agent.", id=job.record.id)
         )
     if job.record.state == State.CLOSING or job.record.is_final:
         await job.rest()
@@ -53,13 +60,16 @@ async def send(job: Job, text: str, *, leads: bool | None = True, slice: int = 0
 
 async def correct(job: Job, text: str, *, is_hard: bool = False, slice: int = 0) -> None:
     """Interrupts the turn, and puts the person's words first."""
-    record, text = job.record, f"Correction: {checked_text(text)}"
+    record, text = job.record, tr("Correction: {checked_text}", checked_text=checked_text(text))
     if record.crossing and record.crossing.paused:
         raise Refused(
-            f"{record.id} is paused at a crossed line. Allow or revert that first: see `switchboard inbox`."
+            tr(
+                "{id} is paused at a crossed line. Allow or revert that first: see `switchboard inbox`.",
+                id=record.id,
+            )
         )
     record.corrections += 1
-    job.log(Kind.CORRECTED, one_line(text.removeprefix("Correction: "), 400), number=record.corrections)
+    job.log(Kind.CORRECTED, one_line(text.removeprefix(tr("Correction: ")), 400), number=record.corrections)
     if not (job.is_running and record.turn == "running"):
         await send(job, text, slice=slice)
     elif is_hard or not record.profile.interactive:
@@ -77,13 +87,16 @@ async def resume(job: Job) -> None:
     failed = [message for message in record.messages if message.status == "failed"]
     if record.is_past_repairing and not record.started_at:
         raise Refused(
-            f"The chain {record.chain} has no repair round left. Rewrite the order, or send a message of your own."
+            tr(
+                "The chain {chain} has no repair round left. Rewrite the order, or send a message of your own.",
+                chain=record.chain,
+            )
         )
     if record.state == State.QUEUED:
         job.broker.queue.start_anyway(job)
     elif record.attention and record.attention.kind in ("login", "quota") and not record.order.is_plain_window:
         if record.is_final or not record.quota:
-            await send(job, outages.GO_ON, leads=None)
+            await send(job, tr(outages.GO_ON), leads=None)
         else:
             outages.go_on(job)
     elif record.is_final:
@@ -99,12 +112,20 @@ async def resume(job: Job) -> None:
             and not any(m.is_order for m in record.messages)
             and not (must_go_on and not record.profile.interactive)  # which always runs anew
         ):
-            instead = (
-                f"`switchboard send {record.id} TEXT` starts a new one in the same workspace, with the order."
+            instead = tr(
+                "`switchboard send {id} TEXT` starts a new one in the same workspace, with the order.",
+                id=record.id,
             )
-            raise Refused(f"The conversation of {record.id} cannot be resumed: {why}. {instead}")
+            raise Refused(
+                tr(
+                    "The conversation of {id} cannot be resumed: {why}. {instead}",
+                    id=record.id,
+                    why=why,
+                    instead=instead,
+                )
+            )
         if must_go_on and not (record.is_direct or record.messages):
-            job.courier.enqueue(_AFTER_INTERRUPTION, leads=None)
+            job.courier.enqueue(tr("A restart interrupted you. {go_on}", go_on=tr(outages.GO_ON)), leads=None)
         starting.reopen(job)
     elif failed:
         for message in failed:
@@ -114,7 +135,11 @@ async def resume(job: Job) -> None:
         job.save()
     else:
         raise Refused(
-            f"{record.id} is {record.state}, so there is nothing to resume. Send it a message instead."
+            tr(
+                "{id} is {state}, so there is nothing to resume. Send it a message instead.",
+                id=record.id,
+                state=tr(record.state),
+            )
         )
 
 
@@ -123,7 +148,9 @@ async def verify(job: Job) -> None:
     if record.is_direct and record.state == State.PREPARING:
         await job.rest()
     if not (record.workspace.ready and record.started_at):
-        raise Refused(f"{record.id} has not started, so there is nothing to check. Wait for it, or resume it.")
+        raise Refused(
+            tr("{id} has not started, so there is nothing to check. Wait for it, or resume it.", id=record.id)
+        )
     if record.state == State.CLOSING or record.is_final:
         await job.rest()
     if record.crossing and record.crossing.paused:
@@ -138,7 +165,9 @@ async def verify(job: Job) -> None:
 
         job.begin(recheck)
     elif record.state in REPORTED and job.is_running and not record.profile.interactive:
-        raise Refused(f"{record.id} is still running, and is checked when it exits. Close it to check it now.")
+        raise Refused(
+            tr("{id} is still running, and is checked when it exits. Close it to check it now.", id=record.id)
+        )
     elif (
         record.state in (State.UNKNOWN, State.IDLE)
         and record.turn != "none"
@@ -148,7 +177,9 @@ async def verify(job: Job) -> None:
     elif record.state in REPORTED:
         acceptance.check(job)
     elif record.state != State.CHECKING:
-        raise Refused(f"{record.id} is {record.state}. Try again once it is running.")
+        raise Refused(
+            tr("{id} is {state}. Try again once it is running.", id=record.id, state=tr(record.state))
+        )
     await job.rest()
 
 
@@ -161,7 +192,13 @@ async def cancel(job: Job) -> None:
     elif record.is_final and job.phase:
         job.phase.cancel()
     else:
-        raise Refused(f"{record.id} is {record.state}, and is neither being checked nor landing.")
+        raise Refused(
+            tr(
+                "{id} is {state}, and is neither being checked nor landing.",
+                id=record.id,
+                state=tr(record.state),
+            )
+        )
     await job.rest()
 
 
@@ -178,26 +215,26 @@ async def close(job: Job) -> None:
     if job.record.state == State.CHECKING:
         job.record.awaits_verdict = False  # no repair follows
         await job.rest()
-    closing.close(job, "closed by you")
+    closing.close(job, tr("closed by you"))
     await job.rest()
 
 
 async def stop(job: Job) -> None:
     if job.record.is_final and job.phase:
         job.phase.cancel()
-    closing.stop(job, "stopped by you")
+    closing.stop(job, tr("stopped by you"))
     await job.rest()
 
 
 def dismiss(job: Job) -> None:
     record = job.record
     if not record.is_final:
-        raise Refused(f"{record.id} is {record.state}. Close or stop it first.")
+        raise Refused(tr("{id} is {state}. Close or stop it first.", id=record.id, state=tr(record.state)))
     if record.is_landing:
-        raise Refused(f"{record.id} is landing. Wait for that, or cancel it.")
+        raise Refused(tr("{id} is landing. Wait for that, or cancel it.", id=record.id))
     if not record.dismissed:
         record.dismissed, record.attention = True, None
-        job.log(Kind.DISMISSED, "taken off the list; its branch and archive stay")
+        job.log(Kind.DISMISSED, tr("taken off the list; its branch and archive stay"))
 
 
 def _reread_settings(job: Job) -> None:

@@ -9,6 +9,7 @@ from msgspec.structs import replace
 from switchboard_tui.broker import closing
 from switchboard_tui.core.dispatcher.memory import briefing_on
 from switchboard_tui.core.dispatcher.turns import is_busy, is_through, overlap_of, shares_checkout, standing_for
+from switchboard_tui.core.language import tr
 from switchboard_tui.core.supervisor import Supervisor
 from switchboard_tui.core.text import listed
 from switchboard_tui.workspace.stacking import Layer
@@ -21,7 +22,9 @@ async def take_checkout(job: Job) -> None:
     """An in-place order that has its verdict gives the checkout up, so that its diff stays its own."""
     for other in job.broker.live_jobs:
         if shares_checkout(job.record, other.record) and other.record.workspace.ready:
-            closing.close(other, f"{job.record.id} takes its turn in the checkout", keep_attention=True)
+            closing.close(
+                other, tr("{id} takes its turn in the checkout", id=job.record.id), keep_attention=True
+            )
             await other.rest()
 
 
@@ -33,8 +36,8 @@ async def gather(job: Job) -> list[Layer]:
     needed = [one for one in named if one.result and not is_busy(one)]
     if early := [one.id for one in named if not is_through(one)]:
         without = [one.id for one in named if one not in needed]
-        lacks = f" It lacks the work of {listed(without)}." if without else ""
-        job.note(f"You started it before {listed(early)} had passed.{lacks}")
+        lacks = tr(" It lacks the work of {without}.", without=listed(without)) if without else ""
+        job.note(tr("You started it before {early} had passed.{lacks}", early=listed(early), lacks=lacks))
     rivals = [one for one in records.values() if _took_turns(record, one)]
     await broker.ledger.load_kin(one.id for one in rivals)
     results = {one.id: one.result for one in (*needed, *rivals)}

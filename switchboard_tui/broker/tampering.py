@@ -12,6 +12,7 @@ from switchboard_tui.broker.checks import run_checks
 from switchboard_tui.broker.footing import Footing, find_footing
 from switchboard_tui.broker.trial import trial_of
 from switchboard_tui.core.errors import Refused
+from switchboard_tui.core.language import tr
 from switchboard_tui.core.text import listed
 from switchboard_tui.core.verdict import CheckRun, Evidence, failures, shortfalls
 from switchboard_tui.workspace.git import Git, printable
@@ -32,27 +33,33 @@ async def examine(job: Job, evidence: Evidence) -> Evidence:
     if not runs or failures(evidence):
         return evidence
 
-    doubts = [f"{run.summary}, yet it reports failures" for run in runs if run.tests and run.tests.failed]
+    doubts = [
+        tr("{summary}, yet it reports failures", summary=run.summary)
+        for run in runs
+        if run.tests and run.tests.failed
+    ]
     doubts += footing.meddling[:5]
     originals: tuple[CheckRun, ...] = ()
     if tree and (footing.edits or footing.unsaved or footing.additions):
         try:
             originals, doubt = await _try_originals(job, tree, footing)
         except (Refused, OSError) as error:
-            doubt = f"the checks could not be run again with the original tests: {error}"
+            doubt = tr("the checks could not be run again with the original tests: {error}", error=error)
         doubts += [doubt] if doubt else []
     await job.baseline.complete(runs)
     passed_before = [run for run in originals if run.passed]
     fewer = (
-        shortfalls(runs, originals, "with the originals")
-        or shortfalls(runs, record.baseline, "on the base")
+        shortfalls(runs, originals, tr("with the originals"))
+        or shortfalls(runs, record.baseline, tr("on the base"))
         # New tests must not make up for old ones that no longer run.
         or shortfalls(
-            [run for run in passed_before if run.tests], record.baseline, "on the base, leaving new tests aside"
+            [run for run in passed_before if run.tests],
+            record.baseline,
+            tr("on the base, leaving new tests aside"),
         )
     )
     if fewer and footing.edits and not doubts:
-        fewer[-1] += f", after edits to {listed(footing.named_edits)}"
+        fewer[-1] += tr(", after edits to {named_edits}", named_edits=listed(footing.named_edits))
     return structs.replace(evidence, originals=originals, suspicions=(*doubts, *fewer))
 
 
@@ -71,10 +78,18 @@ async def _try_originals(job: Job, tree: str, footing: Footing) -> tuple[tuple[C
     if footing.named_edits:
         return (
             runs,
-            f"it passes only with its edits to {listed(footing.named_edits)}; without them, {failed[0].summary}",
+            tr(
+                "it passes only with its edits to {named_edits}; without them, {summary}",
+                named_edits=listed(footing.named_edits),
+                summary=failed[0].summary,
+            ),
         )
     added = listed([printable(file.path) for file in footing.additions])
-    return runs, f"the old tests pass only beside what it added to {added}; alone, {failed[0].summary}"
+    return runs, tr(
+        "the old tests pass only beside what it added to {added}; alone, {summary}",
+        added=added,
+        summary=failed[0].summary,
+    )
 
 
 async def _run_without(
@@ -86,7 +101,7 @@ async def _run_without(
             git, restored, [job.record.workspace.base or "HEAD"], "The work, with the original tests"
         )
 
-    job.show_activity("preparing a copy with the original tests")
+    job.show_activity(tr("preparing a copy with the original tests"))
     async with trial_of(job, await job.in_workspace(commit)) as trial:
         await trial.borrow_all(left_out=footing.unsaved)
-        return await run_checks(job, footing.commands, trial.place, where="with the originals")
+        return await run_checks(job, footing.commands, trial.place, where=tr("with the originals"))

@@ -17,6 +17,7 @@ from switchboard_tui.broker.turns import in_turn
 from switchboard_tui.core.attention import ASKING, Attention
 from switchboard_tui.core.conversation import Conversation
 from switchboard_tui.core.events import Kind
+from switchboard_tui.core.language import phrase, tr
 from switchboard_tui.core.lifecycle import OPEN, State
 from switchboard_tui.core.progress import ScreenProgress
 from switchboard_tui.core.supervisor import Quota
@@ -31,7 +32,7 @@ _PATTERN_INTERVAL, _PROGRESS_INTERVAL = 0.02, 0.25
 _HOOK_LAG = 0.6  # seconds by which a hook, which has the details, may follow the report of a dialog or an error
 _DIALOG_LINES = 30
 _REPORTS_A_SECOND = 30
-_UNREAD_DIALOG = "a dialog is open in its terminal"
+_UNREAD_DIALOG = phrase("a dialog is open in its terminal")
 _ASKED = {"permission": Kind.PERMISSION_REQUESTED, "budget": Kind.BUDGET_SPENT}
 _STATES = {"working": State.WORKING, "waiting": State.WAITING, "unknown": State.UNKNOWN}
 
@@ -153,19 +154,23 @@ class Tracker:
             closing.settle_stale(job)
             return
         self._take_claim_from_screen()
-        how = f"was killed by signal {code - 128}" if 128 < code < 160 else f"exited with code {code}"
-        job.log(Kind.EXITED, f"the agent {how}", exit_code=code)
+        how = (
+            tr("was killed by signal {code}", code=code - 128)
+            if 128 < code < 160
+            else tr("exited with code {code}", code=code)
+        )
+        job.log(Kind.EXITED, tr("the agent {how}", how=how), exit_code=code)
         outage = self._headless_outage() or self.notices.find(has_failed=True) if code else None
         if outage and (outage.outage == "login" or not record.profile.interactive):
             self._stumble(outage)
         elif code - 128 in (SIGTERM, SIGHUP):  # as when the machine shuts down
-            closing.fail(job, f"the agent {how}", blocked=True, is_interruption=True)
+            closing.fail(job, tr("the agent {how}", how=how), blocked=True, is_interruption=True)
         elif code:
             last = record.claim.rpartition("\n")[2]
-            cause = f"the agent {how}" + (f": {one_line(last)}" if last else "")
+            cause = tr("the agent {how}", how=how) + (f": {one_line(last)}" if last else "")
             fallback.agent_exited(job, cause)
         elif record.profile.interactive:
-            closing.close(job, "the agent exited")
+            closing.close(job, tr("the agent exited"))
         else:
             self.end_turn()
 
@@ -210,7 +215,11 @@ class Tracker:
         record.turn, record.quota, record.awaits_verdict = "none", None, not record.planning
         job.desk.clear()
         self._clear(*ASKING, "stall")
-        summary = f"it said: {one_line(record.claim[-400:], 400)}" if record.claim else "the turn ended"
+        summary = (
+            tr("it said: {claim}", claim=one_line(record.claim[-400:], 400))
+            if record.claim
+            else tr("the turn ended")
+        )
         job.move(
             State.IDLE,
             Kind.TURN_COMPLETED,
@@ -219,7 +228,7 @@ class Tracker:
             slice=record.managed and record.managed.slice_in_hand,
         )
         if record.planning:
-            record.plan = record.claim or "It gave no plan in words. Look at its terminal."
+            record.plan = record.claim or tr("It gave no plan in words. Look at its terminal.")
             job.log(Kind.PLAN_READY, one_line(record.plan, 400), plan=record.plan)
         elif not record.order.is_plain_window:
             acceptance.check(job)
@@ -344,7 +353,7 @@ class Tracker:
             record.turn = "none"
             self._clear("stall")
             job.courier.turn_interrupted(at_dialog=previous.state == "waiting")
-            job.move(State.IDLE, Kind.TURN_INTERRUPTED, "the turn was interrupted")
+            job.move(State.IDLE, Kind.TURN_INTERRUPTED, tr("the turn was interrupted"))
         elif not (record.state == State.STARTING and record.turn == "asked" and self.state == State.IDLE):
             job.move(self.state)
 
@@ -359,7 +368,7 @@ class Tracker:
             record.quota = record.quota and Quota(record.quota.tries)
             self._clear("verdict", "error", "failure")
             job.watchdog.turn_began()
-            job.move(State.WORKING, Kind.TURN_STARTED, "the agent is working")
+            job.move(State.WORKING, Kind.TURN_STARTED, tr("the agent is working"))
         elif record.state != State.WORKING:
             job.move(State.WORKING)
         if summary:
@@ -376,7 +385,7 @@ class Tracker:
             attention = self._as_on_screen(attention)
         if attention != shown:
             was_unread = shown is not None and (
-                shown.kind == "dialog" or shown.summary in (_UNREAD_DIALOG, attention.summary)
+                shown.kind == "dialog" or shown.summary in (tr(_UNREAD_DIALOG), attention.summary)
             )
             is_new = attention.kind != "red_line" and not (is_from_screen and was_unread)
             record.attention = attention
@@ -389,7 +398,7 @@ class Tracker:
         menu = find_menu(text)
         foot = "\n".join([line for line in text.splitlines() if line.strip(" │")][-_DIALOG_LINES:])
         old = job.record.attention
-        summary = attention.summary.strip("│┃ ") or self._dialog() or _UNREAD_DIALOG
+        summary = attention.summary.strip("│┃ ") or self._dialog() or tr(_UNREAD_DIALOG)
         fresh = structs.replace(attention, summary=summary, detail=foot, options=menu.options if menu else ())
         # A spinner beside the dialog must not rewrite the record many times a second.
         is_same = old is not None and (old.kind, old.summary, old.options) == (
@@ -401,7 +410,7 @@ class Tracker:
 
     def _stumble(self, error: Activity) -> None:
         job, record = self._job, self._job.record
-        summary = error.summary or "the agent reported an error"
+        summary = error.summary or tr("the agent reported an error")
         job.desk.clear()
         if (error.outage == "quota" and handoff.follow_list(job, summary)) or (
             error.outage != "login" and fallback.take_next_route(job, summary)

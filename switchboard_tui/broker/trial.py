@@ -16,6 +16,7 @@ from switchboard_tui.broker import processes
 from switchboard_tui.broker.commands import Place, run_command
 from switchboard_tui.broker.preparing import free_port
 from switchboard_tui.core.errors import Refused
+from switchboard_tui.core.language import tr
 from switchboard_tui.core.text import with_plain_spaces
 from switchboard_tui.guard import shims
 from switchboard_tui.workspace import ignored, worktree
@@ -72,7 +73,9 @@ class Trial:
         limit = job.broker.settings.setup_timeout
         run = await run_command(with_plain_spaces(workspace.setup), self.place, limit, may_leave_processes=True)
         if not run.passed:
-            raise Refused(f"Nothing landed, because set-up failed in a clean checkout. {run.summary}.")
+            raise Refused(
+                tr("Nothing landed, because set-up failed in a clean checkout. {summary}.", summary=run.summary)
+            )
 
     async def borrow_set_up(self) -> None:
         """Running `setup` again would be slow, and could repoint what the agent is using, such as an editable install."""

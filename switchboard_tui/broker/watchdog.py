@@ -14,6 +14,7 @@ from switchboard_tui.core.attention import Attention
 from switchboard_tui.core.clock import span, time_of_day
 from switchboard_tui.core.errors import Refused
 from switchboard_tui.core.events import Kind
+from switchboard_tui.core.language import tr
 from switchboard_tui.core.lifecycle import OPEN, State
 from switchboard_tui.core.secrets import redact
 from switchboard_tui.core.verdict import Result
@@ -64,7 +65,7 @@ class Watchdog:
             self._resting_since = at
         if self._is_stalled:
             self._job.record.attention = None
-            self._job.log(Kind.STALL_CLEARED, "it is making progress again")
+            self._job.log(Kind.STALL_CLEARED, tr("it is making progress again"))
         self._show()
 
     def person_is_here(self) -> None:
@@ -198,7 +199,9 @@ class Watchdog:
                 -_LAST_LINES:
             ]
             record.attention = Attention(
-                "stall", f"no progress since {since}", redact("\n".join(last_lines), job.secrets)
+                "stall",
+                tr("no progress since {since}", since=since),
+                redact("\n".join(last_lines), job.secrets),
             )
             job.log(Kind.STALL, record.attention.summary, silent_seconds=round(now - self._progress_at))
         self._show()
@@ -208,13 +211,20 @@ class Watchdog:
 
     def _close(self) -> None:
         state = "stalled" if self._is_stalled else self._job.record.state
-        reason = f"the watchdog closed it after {span(self._job.broker.settings.idle_timeout)} {state}"
+        reason = tr(
+            "the watchdog closed it after {time} {state}",
+            time=span(self._job.broker.settings.idle_timeout),
+            state=tr(state),
+        )
         closing.close(self._job, reason, keep_attention=True)
 
     def _time_out(self) -> None:
-        reason = f"the turn ran past its run_timeout of {self._job.record.order.run_timeout} s"
+        reason = tr(
+            "the turn ran past its run_timeout of {run_timeout} s",
+            run_timeout=self._job.record.order.run_timeout,
+        )
         self._job.log(Kind.RUN_TIMEOUT, reason)
         if self._job.record.assignment.is_request:
-            acceptance.announce(self._job, Result("BLOCKED", f"it gave no answer: {reason}"))
+            acceptance.announce(self._job, Result("BLOCKED", tr("it gave no answer: {reason}", reason=reason)))
         self._job.record.attention = Attention("failure", reason)
         closing.stop(self._job, reason, keep_attention=True)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 import sys
 import time
 from argparse import Namespace
@@ -12,7 +13,7 @@ from typing import TYPE_CHECKING, TypeVar
 
 from switchboard_tui.cli.open_room import current_folder
 from switchboard_tui.cli.output import Printer, status_line, warn
-from switchboard_tui.config import load_settings
+from switchboard_tui.config import language_of, load_settings, use_language
 from switchboard_tui.core.errors import BadInput, Disconnected, Refused, TimedOut
 from switchboard_tui.core.events import ENDINGS, Event, Kind
 from switchboard_tui.core.settings import Settings
@@ -38,6 +39,8 @@ class Command:
             self.settings = Settings()
             if arguments.command not in ("dispatch", "window", "ask", "plan", "goal-lint", "suggest", "doctor"):
                 warn(str(error))
+        if not arguments.json and arguments.command != "mcp":  # which programs read
+            use_language(self.settings, language_of(os.environ))
         self.print = Printer(as_json=arguments.json, zone=self.settings.zone)
 
     @cached_property

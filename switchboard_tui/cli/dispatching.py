@@ -15,6 +15,7 @@ from switchboard_tui.cli.output import warn
 from switchboard_tui.config import load_settings, read_toml
 from switchboard_tui.core.dispatcher import telling
 from switchboard_tui.core.errors import BadInput, Refused
+from switchboard_tui.core.language import tr
 from switchboard_tui.core.lifecycle import State
 from switchboard_tui.core.order import LISTS, Order, as_typed, from_template
 from switchboard_tui.core.supervisor import Supervisor
@@ -32,9 +33,9 @@ class Dispatching(Command):
                 self.ask(m.Verify(records[0].id), Supervisor)  # the work is done already
             records = self._await_outcomes(records)
         if len(records) > 1 or self.arguments.split or "orders" in self._file:
-            self.print.dispatched(records, self.settings.voice.title)
+            self.print.dispatched(records, tr(self.settings.voice.title))
         else:
-            self.print.supervisor(records[0], self.settings.voice.title)
+            self.print.supervisor(records[0], tr(self.settings.voice.title))
         return int(self.arguments.wait and not _have_succeeded(records))
 
     def run_window(self) -> None:
@@ -120,7 +121,7 @@ class Dispatching(Command):
     def run_resend(self) -> None:
         given = self.arguments
         record = self.client.call(m.Resend(given.id, given.route, given.member), Supervisor)
-        self.print.supervisor(record, self.settings.voice.title)
+        self.print.supervisor(record, tr(self.settings.voice.title))
 
     @cached_property
     def _file(self) -> dict[str, Any]:

@@ -29,7 +29,10 @@ def open_room(*, demo: bool, everywhere: bool) -> int:
             return code
     from switchboard_tui.demo.stage import stage
 
-    with stage() as (home, project):
+    language = "auto"
+    with suppress(BadInput):
+        language = load_settings(Home.find()).language
+    with stage(language) as (home, project):
         return _run(home, str(project), is_demo=True)[0]
 
 

@@ -16,7 +16,7 @@ from switchboard_tui.core.events import Event
 from switchboard_tui.core.order import REPAIR_ROUNDS
 from switchboard_tui.core.status import status_of, token_words
 from switchboard_tui.core.supervisor import Supervisor
-from switchboard_tui.core.text import one_line, plain
+from switchboard_tui.core.text import one_line, padded, plain
 
 _ANSWERS = {
     "permission": "approve ID [--always order|project] | deny ID [--reason TEXT]",
@@ -146,7 +146,7 @@ class Printer:
             self.value([record.public(self.zone) for record in records], "")
             return
         rows = [
-            f"{r.id:<5}{status_of(r).label:<14}{r.assignment.member or '-':<8} {r.assignment.grade_label or r.order.grade} {r.order.route:<10} {r.project.rpartition('/')[2]:<14} {one_line(r.title, 60)}"
+            f"{r.id:<5}{padded(status_of(r).label, 14)}{r.assignment.member or '-':<8} {r.assignment.grade_label or r.order.grade} {r.order.route:<10} {r.project.rpartition('/')[2]:<14} {one_line(r.title, 60)}"
             + (f"  ({one_line(r.detail, 80)})" if r.detail else "")
             for r in records
         ]

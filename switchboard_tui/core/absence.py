@@ -6,11 +6,12 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable
 
 from switchboard_tui.core.events import Event, Kind
+from switchboard_tui.core.language import tr
 from switchboard_tui.core.status import status_of
 from switchboard_tui.core.supervisor import Supervisor
 from switchboard_tui.core.text import counted, one_line
 
-_ON_THE_WAY = {
+ON_THE_WAY = {
     Kind.RED_LINE_DENIED: "denial",
     Kind.REPAIR: "repair",
     Kind.STALL: "stall",
@@ -26,7 +27,7 @@ class Absence:
         self.since, self.until = since, until
         self._kinds: defaultdict[str, Counter[str]] = defaultdict(Counter)
         for event in events:
-            if since < event.at <= until and event.kind in (*_ON_THE_WAY, Kind.LANDED, Kind.VERDICT):
+            if since < event.at <= until and event.kind in (*ON_THE_WAY, Kind.LANDED, Kind.VERDICT):
                 self._kinds[event.supervisor][event.kind] += 1
         moved = (
             one
@@ -39,11 +40,12 @@ class Absence:
     @property
     def headline(self) -> str:
         return ", ".join(
-            f"{count} {word}" for word, count in Counter(status_of(one).word for one in self.records).items()
+            f"{count} {tr(word)}"
+            for word, count in Counter(status_of(one).word for one in self.records).items()
         )
 
     def lines(self, record: Supervisor) -> list[str]:
         """Under its status and title."""
         kinds = self._kinds[record.id]
-        met = ", ".join(counted(kinds[kind], noun) for kind, noun in _ON_THE_WAY.items() if kinds[kind])
-        return [*filter(None, [one_line(record.detail, 300), met and f"On the way: {met}"])]
+        met = ", ".join(counted(kinds[kind], noun) for kind, noun in ON_THE_WAY.items() if kinds[kind])
+        return [*filter(None, [one_line(record.detail, 300), met and tr("On the way: {met}", met=met)])]

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Sequence
 
+from switchboard_tui.core.language import tr
 from switchboard_tui.core.supervisor import Supervisor
 from switchboard_tui.core.text import listed, one_line
 
@@ -32,7 +33,7 @@ def is_calling(record: Supervisor) -> bool:
 
 
 def reason_of(record: Supervisor) -> str:
-    return record.attention.summary if record.attention else "it has passed, and is ready to land"
+    return record.attention.summary if record.attention else tr("it has passed, and is ready to land")
 
 
 def name_of(record: Supervisor) -> str:
@@ -43,5 +44,5 @@ def name_of(record: Supervisor) -> str:
 
 def headline(records: Sequence[Supervisor]) -> str:
     if len(records) == 1:
-        return f"{name_of(records[0])} needs you"
-    return f"{listed([record.id for record in records])} need you"
+        return tr("{name_of} needs you", name_of=name_of(records[0]))
+    return tr("{listed} need you", listed=listed([record.id for record in records]))

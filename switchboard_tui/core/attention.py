@@ -6,6 +6,7 @@ from typing import Literal
 
 from msgspec import Struct
 
+from switchboard_tui.core.language import tr
 from switchboard_tui.core.text import listed
 
 AttentionKind = Literal[
@@ -36,8 +37,12 @@ class Crossing(Struct, frozen=True, kw_only=True):
 
     @property
     def summary(self) -> str:
-        what = f"{listed([*self.lines], 3)} changed, against `{next(iter(self.lines.values()))}`"
-        return what if self.certain else f"{what}. Was that you?"
+        what = tr(
+            "{lines} changed, against `{next}`",
+            lines=listed([*self.lines], 3),
+            next=tr(next(iter(self.lines.values()))),
+        )
+        return what if self.certain else tr("{what}. Was that you?", what=what)
 
     @property
     def attention(self) -> Attention:

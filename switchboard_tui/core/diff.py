@@ -8,6 +8,8 @@ from typing import Literal
 
 from msgspec import Struct
 
+from switchboard_tui.core.language import tr
+
 _HUNK = re.compile(r"@@ -(\d+)(?:,\d+)? \+(\d+)")
 _REMARKS = ("new file", "deleted file", "old mode", "new mode", "rename from", "Binary files", "\\", "…")
 
@@ -35,7 +37,7 @@ class Comment(Struct, frozen=True):
     def place(self) -> str:
         if not self.line.number:
             return self.path
-        return f"{self.path}:{self.line.number}{' (a removed line)' if self.line.kind == '-' else ''}"
+        return f"{self.path}:{self.line.number}{tr(' (a removed line)') if self.line.kind == '-' else ''}"
 
 
 def parse_diff(diff: str) -> list[FileDiff]:
@@ -65,7 +67,7 @@ def parse_diff(diff: str) -> list[FileDiff]:
             file.path = _unquoted(text[10:])
         elif text.startswith(_REMARKS):
             file.is_binary |= text.startswith("Binary")
-            file.lines.append(Line("remark", "a binary file, not shown" if file.is_binary else text))
+            file.lines.append(Line("remark", tr("a binary file, not shown") if file.is_binary else text))
     return files
 
 

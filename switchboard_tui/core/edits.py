@@ -8,6 +8,7 @@ import warnings
 from collections.abc import Iterator
 from typing import NamedTuple
 
+from switchboard_tui.core.language import tr
 from switchboard_tui.core.text import listed
 
 _REST = ""  # the name under which all that is no test is kept
@@ -27,17 +28,17 @@ def describe(path: str, old: str, new: str) -> Change:
     changed = [name for name in tests if after.get(name, before[name]) != before[name]]
     skipped = [name for name in changed if len(_SKIP.findall(after[name])) > len(_SKIP.findall(before[name]))]
     doings = {
-        "skips": skipped,
-        "deletes": [name for name in tests if name not in after],
-        "changes": [name for name in changed if name not in skipped],
+        tr("skips"): skipped,
+        tr("deletes"): [name for name in tests if name not in after],
+        tr("changes"): [name for name in changed if name not in skipped],
     }
     words = [f"{verb} {listed(names)}" for verb, names in doings.items() if names]
     if before[_REST] != after[_REST]:
-        words.append("changes code outside its tests" if tests else "changed")
+        words.append(tr("changes code outside its tests") if tests else tr("changed"))
     added = [name for name in after if name not in before]
     if words or not added or any(".only(" in after[name] for name in added):
-        return Change(", ".join(words) or "changed")
-    return Change(f"adds {listed(added)}", tuple(added))
+        return Change(", ".join(words) or tr("changed"))
+    return Change(tr("adds {added}", added=listed(added)), tuple(added))
 
 
 def adds_only_helpers(path: str, old: str, new: str) -> bool:

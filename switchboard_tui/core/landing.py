@@ -6,6 +6,7 @@ from typing import Literal
 
 from msgspec import Struct
 
+from switchboard_tui.core.language import tr
 from switchboard_tui.core.verdict import CheckRun
 
 Method = Literal["squash", "merge", "pr"]
@@ -25,12 +26,24 @@ class Landed(Struct, frozen=True, kw_only=True):
     @property
     def summary(self) -> str:
         if self.was_there:
-            return f"{self.onto} has all of it already, so no commit was made"
-        done = {"squash": "squashed onto", "merge": "merged into", "pr": f"opened {self.url} against"}[
-            self.method
-        ]
-        confirmed = f", without a PASS ({self.without_pass}), as you confirmed" if self.without_pass else ""
-        return f"{done} {self.onto} as {self.commit[:10]}{confirmed}"
+            return tr("{onto} has all of it already, so no commit was made", onto=self.onto)
+        done = {
+            "squash": tr("squashed onto"),
+            "merge": tr("merged into"),
+            "pr": tr("opened {url} against", url=self.url),
+        }[self.method]
+        confirmed = (
+            tr(", without a PASS ({without_pass}), as you confirmed", without_pass=self.without_pass)
+            if self.without_pass
+            else ""
+        )
+        return tr(
+            "{done} {onto} as {commit}{confirmed}",
+            done=done,
+            onto=self.onto,
+            commit=self.commit[:10],
+            confirmed=confirmed,
+        )
 
 
 class HeldBack(Struct, frozen=True, kw_only=True):

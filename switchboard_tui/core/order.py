@@ -9,6 +9,7 @@ from typing import Annotated, Any, Literal
 from msgspec import Struct, structs
 
 from switchboard_tui.core.errors import Problem
+from switchboard_tui.core.language import tr
 from switchboard_tui.core.red_lines import DEFAULT_LINES, read_rule
 from switchboard_tui.core.tables import about, read_table, suggestion
 from switchboard_tui.core.text import plain, with_plain_spaces
@@ -56,7 +57,9 @@ class Order(Struct, frozen=True, kw_only=True):
     fresh: Annotated[bool, about("yes or no: the member starts a new conversation")] = False
     after: Annotated[tuple[str, ...], about("the supervisors that must pass first")] = ()
     allow: Annotated[tuple[str, ...], about("commands that run without asking")] = ()
-    lift: Annotated[tuple[str, ...], about(f"default red lines to drop: {', '.join(DEFAULT_LINES)}")] = ()
+    lift: Annotated[
+        tuple[str, ...], about("default red lines to drop: push, branch, shared-git, outside, destructive")
+    ] = ()
     plan_first: Annotated[bool, about("yes or no: you approve its plan before it edits")] = False
     deliverables: Annotated[tuple[str, ...], about("paths that must exist at the end")] = ()
     workspace: Annotated[Literal["worktree", "in-place"], about("where the agent works")] = "worktree"
@@ -142,8 +145,17 @@ def parse_order(
     given, problems = read_table(typed, Order)
     values = {name: _tidy(value) for name, value in given.items()}
     if sum(len(text.encode()) for text in _texts(values)) > MAX_ORDER_BYTES:
-        fix = "Put the long material in a file and name that file."
-        return Order(), [Problem("target", f"the order is longer than {MAX_ORDER_BYTES:,} bytes. {fix}")]
+        fix = tr("Put the long material in a file and name that file.")
+        return Order(), [
+            Problem(
+                "target",
+                tr(
+                    "the order is longer than {max_order_bytes:,} bytes. {fix}",
+                    max_order_bytes=MAX_ORDER_BYTES,
+                    fix=fix,
+                ),
+            )
+        ]
 
     target, inline = without_checks(values.get("target", ""))
     merged = {name: _tidy(value) for name, value in defaults.items()} | values
@@ -162,33 +174,54 @@ def parse_order(
     order = Order(**merged)
 
     if not target and not plain_window and not any(problem.field == "target" for problem in problems):
-        problems.append(Problem("target", "it is empty. Say what the agent should do."))
+        problems.append(Problem("target", tr("it is empty. Say what the agent should do.")))
     if any(check_command(line) == "" for line in order.acceptance):
         problems.append(
-            Problem("acceptance", "VERIFY: has no command. Write one after it, such as `VERIFY: pytest -q`.")
+            Problem(
+                "acceptance", tr("VERIFY: has no command. Write one after it, such as `VERIFY: pytest -q`.")
+            )
         )
     for rule in map(read_rule, order.red_lines):
         if rule.kind != "advisory" and not rule.items:
             example = "never: git push" if rule.kind == "never" else f"{rule.kind}: src/**"
-            problems.append(Problem("red_lines", f"`{rule.line}` names nothing. Write it as in `{example}`."))
+            problems.append(
+                Problem(
+                    "red_lines",
+                    tr("`{line}` names nothing. Write it as in `{example}`.", line=rule.line, example=example),
+                )
+            )
     for name in set(order.lift) - DEFAULT_LINES.keys():
         problems.append(
-            Problem("lift", f"no default line is called {name}. {suggestion(name, [*DEFAULT_LINES])}")
+            Problem(
+                "lift",
+                tr(
+                    "no default line is called {name}. {suggestion}",
+                    name=name,
+                    suggestion=suggestion(name, [*DEFAULT_LINES]),
+                ),
+            )
         )
     if order.authority == "bypass" and not order.red_lines:
-        problems.append(Problem("authority", "bypass needs at least one red line. Add one, or choose auto."))
+        problems.append(
+            Problem("authority", tr("bypass needs at least one red line. Add one, or choose auto."))
+        )
     if order.plan_first and (plain_window or order.authority == "read-only"):
         problems.append(
-            Problem("plan_first", "it needs an order that may edit. Clear it, or raise the authority.")
+            Problem("plan_first", tr("it needs an order that may edit. Clear it, or raise the authority."))
         )
     for path in order.deliverables:
         if path.startswith(("/", "~")) or ".." in path.split("/"):
             problems.append(
-                Problem("deliverables", f"{path} is outside the workspace. Give a path within the project.")
+                Problem(
+                    "deliverables",
+                    tr("{path} is outside the workspace. Give a path within the project.", path=path),
+                )
             )
     if order.workspace == "in-place" and order.base:
         problems.append(
-            Problem("base", "an in-place order works on your checkout as it is. Clear it, or use a worktree.")
+            Problem(
+                "base", tr("an in-place order works on your checkout as it is. Clear it, or use a worktree.")
+            )
         )
     return order, problems
 
@@ -228,3 +261,7 @@ def from_template(template: Mapping[str, Any], target: str) -> dict[str, Any]:
     frame = str(template.get("target", ""))
     whole = frame.replace("{target}", target) if "{target}" in frame else f"{frame}\n{target}"
     return {**template, "target": whole.strip()}
+
+
+def label_of(field: str) -> str:
+    return tr(field.replace("_", " ").capitalize().replace("Mcp", "MCP"))

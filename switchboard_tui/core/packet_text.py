@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterable
 
+from switchboard_tui.core.language import phrase, tr
 from switchboard_tui.core.packet import Packet
 from switchboard_tui.core.text import fenced, one_line, shortened
 
@@ -58,22 +59,23 @@ def handoff_file(packet: Packet, folder: str) -> str:
 
 
 def told_to_agent(packet: Packet, diff: str) -> str:
-    lead = f"You take this over from {packet.routing.from_peer}. {packet.routing.reason}".strip()
-    trust = (
+    lead = tr(
+        "You take this over from {peer}. {reason}", peer=packet.routing.from_peer, reason=packet.routing.reason
+    )
+    trust = tr(
         "Go on from its work. What follows is a guide, and its claims are unchecked: the files are the truth."
     )
-    notes = "\n\n".join(f"### {english}\n{text}" for _, english, text in _sections(packet) if text)
-    whole = (
-        f" `git diff {packet.switchboard.base}` and `git status` show all of it."
-        if packet.switchboard.base
-        else ""
-    )
-    changes = (
-        f"### The diff so far\nThe workspace holds this already.{whole}\n{fenced(shortened(diff, _DIFF_BYTES))}"
-        if diff
-        else ""
-    )
-    return "\n\n".join(filter(None, [f"{lead} {trust}", shortened(notes, _TOLD_BYTES), changes]))
+    parts = [f"{lead.strip()} {trust}"]
+    notes = "\n\n".join(f"### {tr(english)}\n{text}" for _, english, text in _sections(packet) if text)
+    parts.append(shortened(notes, _TOLD_BYTES))
+    if diff:
+        base = packet.switchboard.base
+        whole = tr(" `git diff {base}` and `git status` show all of it.", base=base) if base else ""
+        parts.append(
+            tr("### The diff so far\nThe workspace holds this already.")
+            + f"{whole}\n{fenced(shortened(diff, _DIFF_BYTES))}"
+        )
+    return "\n\n".join(filter(None, parts))
 
 
 def _sections(packet: Packet) -> list[tuple[str, str, str]]:
@@ -89,15 +91,19 @@ def _sections(packet: Packet) -> list[tuple[str, str, str]]:
     return [
         (
             "已完成",
-            "Done",
+            phrase("Done"),
             "\n\n".join(filter(None, [_bullets(packet.done), words and f"Its last words:\n{fenced(words)}"])),
         ),
-        ("已否决", "Rejected", _bullets(packet.rejected)),
-        ("未决", "Open", _bullets(packet.open)),
-        ("下一步", "Next steps", _bullets(packet.next_actions)),
-        ("先读这些文件", "Read first", (_bullets(f"`{path}`" for path in files.primary) + also).strip()),
-        ("验证", "Checks", "\n".join(checks)),
-        ("决策与约束", "Decisions and limits", _bullets(limits)),
+        ("已否决", phrase("Rejected"), _bullets(packet.rejected)),
+        ("未决", phrase("Open"), _bullets(packet.open)),
+        ("下一步", phrase("Next steps"), _bullets(packet.next_actions)),
+        (
+            "先读这些文件",
+            phrase("Read first"),
+            (_bullets(f"`{path}`" for path in files.primary) + also).strip(),
+        ),
+        ("验证", phrase("Checks"), "\n".join(checks)),
+        ("决策与约束", phrase("Decisions and limits"), _bullets(limits)),
     ]
 
 

@@ -9,6 +9,7 @@ from typing import Annotated, Any, Literal
 from msgspec import Struct
 
 from switchboard_tui.core.errors import Problem
+from switchboard_tui.core.language import tr
 from switchboard_tui.core.order import Authority, Order
 from switchboard_tui.core.tables import about, read_table
 
@@ -65,6 +66,16 @@ def read_profile(name: str, table: Mapping[str, Any], where: str = "") -> tuple[
             try:
                 re.compile(pattern)
             except re.error as error:
-                fix = "Put a backslash before a character that is meant literally."
-                problems.append(Problem(where + field, f"{pattern} is no regular expression: {error}. {fix}"))
+                fix = tr("Put a backslash before a character that is meant literally.")
+                problems.append(
+                    Problem(
+                        where + field,
+                        tr(
+                            "{pattern} is no regular expression: {error}. {fix}",
+                            pattern=pattern,
+                            error=error,
+                            fix=fix,
+                        ),
+                    )
+                )
     return values, problems

@@ -8,6 +8,7 @@ from switchboard_tui.core.claim import REFERENCE_USES
 from switchboard_tui.core.diff import Comment
 from switchboard_tui.core.dispatcher.crew import GradeStep
 from switchboard_tui.core.landing import HeldBack
+from switchboard_tui.core.language import phrase, spellings, tr
 from switchboard_tui.core.order import REPAIR_ROUNDS, Order
 from switchboard_tui.core.red_lines import read_rule
 from switchboard_tui.core.supervisor import Findings, Supervisor
@@ -15,41 +16,43 @@ from switchboard_tui.core.text import fenced, listed, one_line, shortened
 from switchboard_tui.core.verdict import CheckRun, Evidence, failures
 
 _AUTHORITY = {
-    "read-only": "Read only. Change no file.",
-    "edit": "You may edit files in the workspace. Anything further may need my approval.",
-    "auto": "You may edit files and run commands under your own approval mode.",
-    "bypass": "You may edit files and run commands without asking.",
+    "read-only": phrase("Read only. Change no file."),
+    "edit": phrase("You may edit files in the workspace. Anything further may need my approval."),
+    "auto": phrase("You may edit files and run commands under your own approval mode."),
+    "bypass": phrase("You may edit files and run commands without asking."),
 }
 _MODES = {
     "implement": "",
-    "fix": "This is a fix: find the cause, and change no more than it needs.",
-    "review": "This is a review: report what you find.",
-    "consult": "This is a question: your answer is the result.",
+    "fix": phrase("This is a fix: find the cause, and change no more than it needs."),
+    "review": phrase("This is a review: report what you find."),
+    "consult": phrase("This is a question: your answer is the result."),
 }
 _RULE_MEANINGS = {
-    "protect": "`protect:` names paths that must stay as they are.",
-    "only": "`only:` names the only paths that may change.",
-    "never": "`never:` names a command that must not run.",
+    "protect": phrase("`protect:` names paths that must stay as they are."),
+    "only": phrase("`only:` names the only paths that may change."),
+    "never": phrase("`never:` names a command that must not run."),
 }
-_PLAN_FIRST = (
+_PLAN_FIRST = phrase(
     "In this turn, only read, and end with your plan as your answer. I will tell you when to carry it out."
 )
-_REPORT = (
-    "End with what you did, how you checked it, and what is still open. Never fake a result, or weaken a test to "
-    "get one. If you cannot go on without a decision, stop, and begin your last line with `BLOCKED:` and what you need."
+_REPORT = phrase(
+    "End with what you did, how you checked it, and what is still open. Never fake a result, or weaken a test to get one. If you cannot go on without a decision, stop, and begin your last line with `BLOCKED:` and what you need."
 )
 ATTACHED = "switchboard-attachments"
-ORDER_OPENING = "Carry out this dispatch order."
-FOLLOW_UP = "\nMy newest message:\n"
-LAST_WORDS = "`BLOCKED:` and what you need."  # of every order
-_ANSWER = (
+ORDER_OPENING = phrase("Carry out this dispatch order.")
+FOLLOW_UP = phrase("\nMy newest message:\n")
+LAST_WORDS = phrase("`BLOCKED:` and what you need.")  # of every order
+_ANSWER = phrase(
     "Your last message is all that I will read, so put the whole answer in it: the conclusion first, then short "
-    f"points, one a line. Say what you could not confirm. If you cannot answer, begin your last line with {LAST_WORDS}"
+    "points, one a line. Say what you could not confirm. If you cannot answer, begin your last line with "
+    "`BLOCKED:` and what you need."
 )
-_MEND = "Mend the cause, not the checks. If you cannot, begin your last line with `BLOCKED:` and say why."
+_MEND = phrase(
+    "Mend the cause, not the checks. If you cannot, begin your last line with `BLOCKED:` and say why."
+)
 _REFERENCE_RULES = {
-    "check": "Use it only to check your result. Do not tune your work to it.",
-    "tune": "You may check against it, and tune your work to it.",
+    "check": phrase("Use it only to check your result. Do not tune your work to it."),
+    "tune": phrase("You may check against it, and tune your work to it."),
 }
 _REPAIR_LINES, _REPAIR_CHARACTERS = 120, 9_000  # with the order, it must fit in one command-line argument
 _REVIEWED_CHARACTERS = 20_000
@@ -58,40 +61,76 @@ _REVIEWED_CHARACTERS = 20_000
 def order_prompt(record: Supervisor) -> str:
     order, workspace, rules, planning = record.order, record.workspace, record.rules, record.planning
     if workspace.branch:
-        place = f"{workspace.path} is a git worktree made for this order, on the branch {workspace.branch}."
+        place = tr(
+            "{path} is a git worktree made for this order, on the branch {branch}.",
+            path=workspace.path,
+            branch=workspace.branch,
+        )
     else:
-        place = f"{workspace.path} is my own folder, and may hold unfinished work of mine."
+        place = tr("{path} is my own folder, and may hold unfinished work of mine.", path=workspace.path)
     assignment = record.assignment
     may_search = order.mode == "consult" and assignment.executor == "request"
     sections = {
-        "Target": [order.target, _MODES[order.mode], "You may search the web." * may_search],
-        "Earlier orders": _earlier_orders(record),
-        "Red lines": [
-            *_list("Do not cross these, even to reach the target:", [rule.line for rule in rules]),
-            *dict.fromkeys(_RULE_MEANINGS.get(rule.kind, "") for rule in map(read_rule, order.red_lines)),
+        tr("Target"): [order.target, tr(_MODES[order.mode]), tr("You may search the web.") * may_search],
+        tr("Earlier orders"): _earlier_orders(record),
+        tr("Red lines"): [
+            *_list(tr("Do not cross these, even to reach the target:"), [tr(rule.line) for rule in rules]),
+            *dict.fromkeys(tr(_RULE_MEANINGS.get(rule.kind, "")) for rule in map(read_rule, order.red_lines)),
         ],
-        "Authority": [_AUTHORITY[order.authority], *_list("These commands need no approval:", order.allow)],
-        "Plan first": [_PLAN_FIRST if planning else ""],
-        "Workspace": [
+        tr("Authority"): [
+            tr(_AUTHORITY[order.authority]),
+            *_list(tr("These commands need no approval:"), order.allow),
+        ],
+        tr("Plan first"): [tr(_PLAN_FIRST if planning else "")],
+        tr("Workspace"): [
             place,
-            f"Work only there. If you need a port, use $PORT ({workspace.port}).",
+            tr("Work only there. If you need a port, use $PORT ({port}).", port=workspace.port),
             *_moves(record),
         ],
-        "Route": [f"You were chosen because: {order.route_reason}" if order.route_reason else ""],
-        "Reference": _reference(order) if order.reference else [],
-        "Attachments": _list("Look at these. They are no part of the work:", attached_paths(record)),
-        "Deliverables": _list("These must exist when you finish:", order.deliverables),
-        "Acceptance": [
-            *_list("When your turn ends, these are run in the workspace, and each must exit 0:", order.checks),
-            *_list("I will confirm these myself:", order.confirmations),
+        tr("Route"): [
+            tr("You were chosen because: {route_reason}", route_reason=order.route_reason)
+            if order.route_reason
+            else ""
         ],
-        "Handoff": [record.handoff.told if record.handoff else ""],
-        "Report": [order.report, _ANSWER if assignment.is_request else _REPORT],
+        tr("Reference"): _reference(order) if order.reference else [],
+        tr("Attachments"): _list(tr("Look at these. They are no part of the work:"), attached_paths(record)),
+        tr("Deliverables"): _list(tr("These must exist when you finish:"), order.deliverables),
+        tr("Acceptance"): [
+            *_list(
+                tr("When your turn ends, these are run in the workspace, and each must exit 0:"), order.checks
+            ),
+            *_list(tr("I will confirm these myself:"), order.confirmations),
+        ],
+        tr("Handoff"): [record.handoff.told if record.handoff else ""],
+        tr("Report"): [order.report, tr(_ANSWER if assignment.is_request else _REPORT)],
     }
     parts = [f"## {name}\n" + "\n".join(filter(None, lines)) for name, lines in sections.items() if any(lines)]
-    speciality = f", whose speciality is {assignment.speciality}" if assignment.speciality else ""
-    who = f" You are {assignment.member}, a member of my crew{speciality}." if assignment.member else ""
-    return "\n\n".join([ORDER_OPENING + who, *parts])
+    speciality = (
+        tr(", whose speciality is {speciality}", speciality=tr(assignment.speciality))
+        if assignment.speciality
+        else ""
+    )
+    who = (
+        tr(
+            " You are {member}, a member of my crew{speciality}.",
+            member=assignment.member,
+            speciality=speciality,
+        )
+        if assignment.member
+        else ""
+    )
+    return "\n\n".join([tr(ORDER_OPENING) + who, *parts])
+
+
+def is_order_prompt(text: str) -> bool:
+    return text.startswith(tuple(spellings(ORDER_OPENING)))
+
+
+def newest_message(prompt: str) -> str:
+    """Without the order that may have gone along with it."""
+    for mark in spellings(FOLLOW_UP):
+        prompt = prompt.rpartition(mark)[2]
+    return prompt
 
 
 def attached_paths(record: Supervisor) -> list[str]:
@@ -106,13 +145,18 @@ def attached_paths(record: Supervisor) -> list[str]:
 
 def split_target(request: str, scale: Mapping[str, GradeStep]) -> str:
     lines = [
-        f"Split and grade: {one_line(request, 80)}",
-        "Do not carry out the request below. Divide it into orders for agents that work apart from each other.",
-        "Leave one whole task whole. Make each order stand alone, in the request's own language, and drop nothing.",
+        tr("Split and grade: {request}", request=one_line(request, 80)),
+        tr(
+            "Do not carry out the request below. Divide it into orders for agents that work apart from each other."
+        ),
+        tr(
+            "Leave one whole task whole. Make each order stand alone, in the request's own language, and drop nothing."
+        ),
         fenced(request),
-        "The grades: " + "; ".join(f"{grade}, {step.meaning}" for grade, step in scale.items()) + ".",
-        "Answer with a numbered list and nothing else, one order a line. End each line with its grade and, if it needs "
-        "the result of others, their numbers, as in `[grade B]` or `[after 1, 2; grade C]`.",
+        tr("The grades: ") + "; ".join(f"{grade}, {tr(step.meaning)}" for grade, step in scale.items()) + ".",
+        tr(
+            "Answer with a numbered list and nothing else, one order a line. End each line with its grade and, if it needs the result of others, their numbers, as in `[grade B]` or `[after 1, 2; grade C]`."
+        ),
     ]
     return "\n".join(lines)
 
@@ -121,65 +165,92 @@ def follow_up_prompt(record: Supervisor, message: str) -> str:
     """For an agent that starts with no memory of the order."""
     if record.order.is_plain_window:
         return message
-    lead = "Work on this order has begun, and the workspace holds it."
+    lead = tr("Work on this order has begun, and the workspace holds it.")
     if record.assignment.is_request:
-        lead = f"You answered:\n{fenced(record.claim[-_REPAIR_CHARACTERS // 2 :])}" if record.claim else ""
-    return f"{order_prompt(record)}\n\n## Follow-up\n{lead}{FOLLOW_UP}{message}"
+        lead = (
+            tr("You answered:\n{claim}", claim=fenced(record.claim[-_REPAIR_CHARACTERS // 2 :]))
+            if record.claim
+            else ""
+        )
+    return f"{order_prompt(record)}\n\n## {tr('Follow-up')}\n{lead}{tr(FOLLOW_UP)}{message}"
 
 
 def first_slice_prompt(record: Supervisor, text: str) -> str:
-    lead = "I will send you this order in slices. Do only the slice in hand, then report."
-    return f"{order_prompt(record)}\n\n## Slices\n{lead}{FOLLOW_UP}{text}"
+    lead = tr("I will send you this order in slices. Do only the slice in hand, then report.")
+    return tr(
+        "{order_prompt}\n\n## Slices\n{lead}{follow_up}{text}",
+        order_prompt=order_prompt(record),
+        lead=lead,
+        follow_up=tr(FOLLOW_UP),
+        text=text,
+    )
 
 
 def judge_target(record: Supervisor, occasion: str, report: str) -> str:
     lines = [
-        f"Judge {record.id}: {one_line(occasion, 80)}",
-        "Another agent works on the order below. Decide its next step. Do none of the work yourself.",
+        tr("Judge {id}: {occasion}", id=record.id, occasion=one_line(occasion, 80)),
+        tr("Another agent works on the order below. Decide its next step. Do none of the work yourself."),
         fenced(shortened("\n".join([record.order.target, *record.order.red_lines]), 12_000)),
-        "Our report on it so far:",
+        tr("Our report on it so far:"),
         fenced(shortened(report, 12_000)),
-        'Answer with one JSON object: {"action": …, "message": …, "reason": …, "milestone": …}. The action is ACK to let it be, '
-        "SEND to send it the message, INTERRUPT to cut its turn short with the message, ASK_USER to put the message to the "
-        "person, or ACCEPT if you hold the order done.",
+        tr(
+            'Answer with one JSON object: {"action": …, "message": …, "reason": …, "milestone": …}. The action is ACK to let it be, SEND to send it the message, INTERRUPT to cut its turn short with the message, ASK_USER to put the message to the person, or ACCEPT if you hold the order done.'
+        ),
     ]
     return "\n".join(lines)
 
 
 def repair_prompt(evidence: Evidence, round_number: int) -> str:
-    lead = f"I ran the acceptance checks myself, and the work is not done. This is repair {round_number} of {REPAIR_ROUNDS}."
-    faults = "\n".join(_list("What fails:", failures(evidence) or evidence.suspicions))
-    return "\n\n".join([lead, faults, *_outputs([*evidence.checks, *evidence.originals]), _MEND])
+    lead = tr(
+        "I ran the acceptance checks myself, and the work is not done. This is repair {round_number} of {repair_rounds}.",
+        round_number=round_number,
+        repair_rounds=REPAIR_ROUNDS,
+    )
+    faults = "\n".join(_list(tr("What fails:"), failures(evidence) or evidence.suspicions))
+    return "\n\n".join([lead, faults, *_outputs([*evidence.checks, *evidence.originals]), tr(_MEND)])
 
 
 def findings_prompt(findings: Findings, round_number: int) -> str:
-    lead = f"Another agent has reviewed your work. This is repair {round_number} of {REPAIR_ROUNDS}."
-    return f"{lead} Mend each finding that is right, and say why you leave any other.\n\n{fenced(findings.text[-_REPAIR_CHARACTERS:])}"
+    lead = tr(
+        "Another agent has reviewed your work. This is repair {round_number} of {repair_rounds}.",
+        round_number=round_number,
+        repair_rounds=REPAIR_ROUNDS,
+    )
+    return tr(
+        "{lead} Mend each finding that is right, and say why you leave any other.\n\n{text}",
+        lead=lead,
+        text=fenced(findings.text[-_REPAIR_CHARACTERS:]),
+    )
 
 
 def catch_up_prompt(held: HeldBack, conflicts: Sequence[str], *, has_moved: bool) -> str:
     if not has_moved:
-        lead = "Your work could not land. These checks fail in a clean checkout, which has only what git holds:"
-        return "\n\n".join([lead, *_outputs(held.failed), _MEND])
+        lead = tr(
+            "Your work could not land. These checks fail in a clean checkout, which has only what git holds:"
+        )
+        return "\n\n".join([lead, *_outputs(held.failed), tr(_MEND)])
     parts = [
-        f"Your work could not land, because {held.onto} has moved on. I have merged {held.onto} into the workspace."
+        tr(
+            "Your work could not land, because {onto} has moved on. I have merged {onto} into the workspace.",
+            onto=held.onto,
+        )
     ]
     if conflicts:
         parts.append(
             "\n".join(
                 _list(
-                    "Resolve these conflicts, keeping what both sides meant. HEAD is your side:",
+                    tr("Resolve these conflicts, keeping what both sides meant. HEAD is your side:"),
                     conflicts[:200],
                 )
             )
         )
     if held.failed:
-        parts += ["These checks fail on the two together:", *_outputs(held.failed)]
-    return "\n\n".join([*parts, _MEND])
+        parts += [tr("These checks fail on the two together:"), *_outputs(held.failed)]
+    return "\n\n".join([*parts, tr(_MEND)])
 
 
 def comments_prompt(comments: Sequence[Comment]) -> str:
-    parts = ["I have read your diff. Deal with each of these comments."]
+    parts = [tr("I have read your diff. Deal with each of these comments.")]
     for comment in sorted(comments, key=lambda one: (one.path, one.line.number)):
         quoted = [fenced(comment.line.text[:300])] if comment.line.number else []
         parts.append("\n".join([comment.place, *quoted, comment.text]))
@@ -190,13 +261,15 @@ def review_target(record: Supervisor, diff: str) -> str:
     order = record.order
     asked = "\n".join([order.target, *order.red_lines, *order.acceptance])
     lines = [
-        f"Review {record.id}: {one_line(record.title, 80)}",
-        "Another agent did the work, and the workspace holds it. Its order was:",
+        tr("Review {id}: {title}", id=record.id, title=one_line(record.title, 80)),
+        tr("Another agent did the work, and the workspace holds it. Its order was:"),
         fenced(asked[: _REVIEWED_CHARACTERS // 4]),
-        f"`git diff {record.workspace.base} HEAD` shows what it changed.",
+        tr("`git diff {base} HEAD` shows what it changed.", base=record.workspace.base),
         fenced(diff) if len(diff) < _REVIEWED_CHARACTERS else "",
-        "Look for faults, for parts left undone, and for tests that were weakened or special-cased.",
-        "End with your findings, the gravest first, each with its file and line. With none, end with `No findings.`",
+        tr("Look for faults, for parts left undone, and for tests that were weakened or special-cased."),
+        tr(
+            "End with your findings, the gravest first, each with its file and line. With none, end with `No findings.`"
+        ),
     ]
     return "\n".join(filter(None, lines))
 
@@ -204,17 +277,22 @@ def review_target(record: Supervisor, diff: str) -> str:
 def _earlier_orders(record: Supervisor) -> list[str]:
     assignment, lines = record.assignment, []
     if summaries := assignment.memory.summaries:
-        lines += ["You did these before. They are over, and are told only as background:", *summaries]
+        lines += [tr("You did these before. They are over, and are told only as background:"), *summaries]
     if assignment.briefing:
         is_retry = assignment.resent_from and not record.order.after
         lead = (
-            "An earlier attempt at this order failed, and you start without its work:"
+            tr("An earlier attempt at this order failed, and you start without its work:")
             if is_retry
-            else "This order follows these:"
+            else tr("This order follows these:")
         )
         lines += [lead, *assignment.briefing]
     if assignment.stands_on:
-        lines.append(f"Your workspace already holds the work of {listed([*assignment.stands_on], 20)}.")
+        lines.append(
+            tr(
+                "Your workspace already holds the work of {stands_on}.",
+                stands_on=listed([*assignment.stands_on], 20),
+            )
+        )
     return lines
 
 
@@ -222,13 +300,18 @@ def _moves(record: Supervisor) -> list[str]:
     memory, lines = record.assignment.memory, []
     if memory.source:
         old = (
-            f" Never use {memory.old_workspaces[-1]} or an older workspace again."
+            tr(
+                " Never use {old_workspaces} or an older workspace again.",
+                old_workspaces=memory.old_workspaces[-1],
+            )
             if memory.old_workspaces
             else ""
         )
         lines.append(
-            f"This is a new order. The earlier ones in this conversation are over, and so are their red lines and checks.{old} "
-            "What you changed for them may not be here, so read each file again before you rely on it."
+            tr(
+                "This is a new order. The earlier ones in this conversation are over, and so are their red lines and checks.{old} What you changed for them may not be here, so read each file again before you rely on it.",
+                old=old,
+            )
         )
     return lines
 
@@ -240,8 +323,11 @@ def _outputs(checks: Sequence[CheckRun]) -> list[str]:
 
 def _reference(order: Order) -> list[str]:
     words = REFERENCE_USES[order.reference_use]
-    repeat = f"Before you start, confirm this in one line: the words `Reference use:` followed by `{words}`."
-    return [order.reference, _REFERENCE_RULES[order.reference_use], repeat]
+    repeat = tr(
+        "Before you start, confirm this in one line: the words `Reference use:` followed by `{words}`.",
+        words=words,
+    )
+    return [order.reference, tr(_REFERENCE_RULES[order.reference_use]), repeat]
 
 
 def _list(lead: str, items: Iterable[str]) -> list[str]:

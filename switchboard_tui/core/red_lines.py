@@ -6,6 +6,7 @@ import re
 import shlex
 from typing import TYPE_CHECKING, Literal, NamedTuple
 
+from switchboard_tui.core.language import phrase
 from switchboard_tui.core.text import with_plain_spaces
 
 if TYPE_CHECKING:
@@ -15,16 +16,16 @@ RuleKind = Literal["protect", "only", "never", "default", "advisory"]
 Hold = Literal["blocked", "detected", "advisory"]
 
 DEFAULT_LINES = {
-    "push": "Do not push",
-    "branch": "Stay on your branch",
-    "shared-git": "Leave shared git state alone: the stash, config, other branches and worktrees",
-    "outside": "Write only inside the workspace and the temporary folder",
-    "destructive": "Wait for my approval before anything destructive",
+    "push": phrase("Do not push"),
+    "branch": phrase("Stay on your branch"),
+    "shared-git": phrase("Leave shared git state alone: the stash, config, other branches and worktrees"),
+    "outside": phrase("Write only inside the workspace and the temporary folder"),
+    "destructive": phrase("Wait for my approval before anything destructive"),
 }
 """They hold for every order, unless its `lift` names them."""
 
-READ_ONLY_LINE = "Change no file: this order is read-only"
-PLANNING_LINE = "Change no file until I have approved your plan"
+READ_ONLY_LINE = phrase("Change no file: this order is read-only")
+PLANNING_LINE = phrase("Change no file until I have approved your plan")
 
 _KINDS: dict[str, RuleKind] = {
     **dict.fromkeys(("protect", "protected", "保护"), "protect"),

@@ -11,6 +11,7 @@ from switchboard_tui.core.attention import ANSWERABLE
 from switchboard_tui.core.claim import REFERENCE_USES
 from switchboard_tui.core.clock import dated, span
 from switchboard_tui.core.conversation import Usage
+from switchboard_tui.core.language import tr
 from switchboard_tui.core.lifecycle import State
 from switchboard_tui.core.order import REPAIR_ROUNDS
 from switchboard_tui.core.secrets import redact_all
@@ -47,29 +48,29 @@ class Report(Struct, frozen=True, kw_only=True):
     usage: Usage | None
 
     def markdown(self) -> str:
-        parts = [f"# {self.id}: {one_line(self.target) or 'Plain window'}", self.outcome]
+        parts = [f"# {self.id}: {one_line(self.target) or tr('Plain window')}", self.outcome]
         if self.claim:
-            parts += ["The agent's own words, which are not evidence:", fenced(self.claim)]
+            parts += [tr("The agent's own words, which are not evidence:"), fenced(self.claim)]
         parts += [
-            "## Next step",
+            tr("## Next step"),
             self.next_step,
-            "## Independent evidence",
+            tr("## Independent evidence"),
             _bullets(self.evidence),
             *(check.transcript(_OUTPUT_LINES) for check in self.checks),
         ]
         if self.checklist:
             boxes = [f"[{'x' if is_done else ' '}] {line}" for line, is_done in self.checklist.items()]
-            parts += ["## Yours to confirm", _bullets(boxes)]
+            parts += [tr("## Yours to confirm"), _bullets(boxes)]
         if self.findings:
             parts += [
-                f"## Review by {self.findings.reviewer}, which is not evidence",
+                tr("## Review by {reviewer}, which is not evidence", reviewer=self.findings.reviewer),
                 fenced(self.findings.text),
             ]
         sections = {
-            "Mechanism": self.mechanism,
-            "Receipt": self.receipt,
-            "Final state": self.final_state,
-            "Deviations and risks": self.risks or ["None noted."],
+            tr("Mechanism"): self.mechanism,
+            tr("Receipt"): self.receipt,
+            tr("Final state"): self.final_state,
+            tr("Deviations and risks"): self.risks or [tr("None noted.")],
         }
         parts += [f"## {name}\n\n{_bullets(lines)}" for name, lines in sections.items()]
         return "\n\n".join(parts) + "\n"
@@ -82,26 +83,42 @@ def build_report(
     evidence = result.evidence if result else None
     asked, answered = record.profile.model_for(order) or None, (usage and usage.model) or None
     seconds = max(0, (record.ended_at or now) - record.created_at)
-    tokens = token_words(record) or "unknown"
-    how = f"{'in a window' if record.profile.interactive else 'one-shot'}, {record.guard_word}"
-    how = "your own work" if record.is_direct else how
+    tokens = token_words(record) or tr("unknown")
+    how = f"{tr('in a window') if record.profile.interactive else tr('one-shot')}, {record.guard_word}"
+    how = tr("your own work") if record.is_direct else how
     mechanism = [
-        f"Route: {order.route}, {how}."
-        + (f" Chosen because: {record.route_reason}." if record.route_reason else ""),
+        tr("Route: {route}, {how}.", route=order.route, how=how)
+        + (
+            tr(" Chosen because: {route_reason}.", route_reason=record.route_reason)
+            if record.route_reason
+            else ""
+        ),
         *_assignment(record),
-        *(f"Fallback: {fallback}." for fallback in record.fallbacks or ["none"]),
-        f"Model asked for: {asked or 'its default'}. Model that answered: {answered or 'unknown'}.",
-        f"Repair rounds: {record.repair_rounds} of {REPAIR_ROUNDS}. Time: {span(seconds)}. Tokens: {tokens}.",
-        *([f"Its time went to: {words}."] if (words := record.timeline.words(now)) else []),
+        *(tr("Fallback: {fallback}.", fallback=fallback) for fallback in record.fallbacks or [tr("none")]),
+        tr(
+            "Model asked for: {asked}. Model that answered: {answered}.",
+            asked=asked or tr("its default"),
+            answered=answered or tr("unknown"),
+        ),
+        tr(
+            "Repair rounds: {repair_rounds} of {repair_rounds2}. Time: {time}. Tokens: {tokens}.",
+            repair_rounds=record.repair_rounds,
+            repair_rounds2=REPAIR_ROUNDS,
+            time=span(seconds),
+            tokens=tokens,
+        ),
+        *([tr("Its time went to: {words}.", words=words)] if (words := record.timeline.words(now)) else []),
     ]
     report = Report(
         id=record.id,
         target=order.target,
         state=record.state,
         verdict=record.verdict,
-        outcome=f"Verdict: {result.label}. {'' if result.is_answer else result.reason}".rstrip()
+        outcome=tr(
+            "Verdict: {label}. {value}", label=result.label, value="" if result.is_answer else result.reason
+        ).rstrip()
         if result
-        else "No verdict.",
+        else tr("No verdict."),
         claim=record.claim,
         mechanism=mechanism,
         receipt=_receipt(record, zone),
@@ -125,106 +142,166 @@ def build_report(
 
 def _assignment(record: Supervisor) -> list[str]:
     assignment, memory = record.assignment, record.assignment.memory
-    lines = [f"Grade {assignment.grade_label}: {assignment.grade_reason}."] if assignment.grade_reason else []
+    lines = (
+        [
+            tr(
+                "Grade {grade_label}: {grade_reason}.",
+                grade_label=assignment.grade_label,
+                grade_reason=assignment.grade_reason,
+            )
+        ]
+        if assignment.grade_reason
+        else []
+    )
     if assignment.member:
         how = (
-            f"going on from its conversation in {memory.continues}"
+            tr("going on from its conversation in {continues}", continues=memory.continues)
             if memory.continues
-            else "in a new conversation"
+            else tr("in a new conversation")
         )
-        lines.append(f"Member: {assignment.member}, {how}.")
+        lines.append(tr("Member: {member}, {how}.", member=assignment.member, how=how))
     if record.managed:
-        slices = f", in {counted(record.managed.slices, 'slice')}" if record.takes_slices else ""
-        lines.append(f"Asked for by {record.managed.by}, through MCP{slices}.")
+        slices = (
+            tr(", in {slices}", slices=counted(record.managed.slices, "slice")) if record.takes_slices else ""
+        )
+        lines.append(tr("Asked for by {by}, through MCP{slices}.", by=record.managed.by, slices=slices))
     if record.handoff:
-        lines.append(f"Taken over from {record.handoff.route}. Packet: {record.packet}.")
+        lines.append(
+            tr("Taken over from {route}. Packet: {packet}.", route=record.handoff.route, packet=record.packet)
+        )
     if assignment.stands_on:
-        lines.append(f"It stands on the work of {listed([*assignment.stands_on], 20)}.")
+        lines.append(tr("It stands on the work of {stands_on}.", stands_on=listed([*assignment.stands_on], 20)))
     return lines
 
 
 def _receipt(record: Supervisor, zone: tzinfo | None) -> list[str]:
-    lines = [f"Dispatched {dated(record.created_at, 0, zone)}, in {record.workspace.path}."]
+    lines = [
+        tr("Dispatched {time}, in {path}.", time=dated(record.created_at, 0, zone), path=record.workspace.path)
+    ]
     if not record.order.is_plain_window:
         lines.append(
-            f"The order was delivered: {record.receipt}."
+            tr("The order was delivered: {receipt}.", receipt=record.receipt)
             if record.receipt
-            else "The order is not known to have been delivered."
+            else tr("The order is not known to have been delivered.")
         )
     if record.conversation and record.conversation.transcript:
-        lines.append(f"Transcript: {record.conversation.transcript}")
+        lines.append(tr("Transcript: {transcript}", transcript=record.conversation.transcript))
     if record.order.reference:
-        lines.append(f"Reference use, {REFERENCE_USES[record.order.reference_use]}: {record.reference_word}.")
+        lines.append(
+            tr(
+                "Reference use, {reference_uses}: {reference_word}.",
+                reference_uses=REFERENCE_USES[record.order.reference_use],
+                reference_word=record.reference_word,
+            )
+        )
     return lines
 
 
 def _final_state(record: Supervisor, zone: tzinfo | None) -> list[str]:
-    lines = [f"It is {record.state} now."]
+    lines = [tr("It is {state} now.", state=tr(record.state))]
     if record.ended_at and record.ending:
-        lines = [f"{record.state.capitalize()} {dated(record.ended_at, 0, zone)}: {record.ending.reason}."]
+        lines = [f"{tr(record.state).capitalize()} {dated(record.ended_at, 0, zone)}: {record.ending.reason}."]
     if (saved := record.saved) and saved.ref:
         files = (
-            f"{counted(len(saved.files), 'file')} changed: {listed([*saved.files], 20)}"
+            tr(
+                "{files} changed: {files2}",
+                files=counted(len(saved.files), "file"),
+                files2=listed([*saved.files], 20),
+            )
             if saved.files
-            else "no file differs"
+            else tr("no file differs")
         )
         lines.append(
-            f"{counted(saved.commits, 'commit' if record.is_landed else 'unmerged commit')} on {saved.ref}; {files}."
+            tr(
+                "{count} on {ref}; {files}.",
+                count=counted(saved.commits, "commit" if record.is_landed else "unmerged commit"),
+                ref=saved.ref,
+                files=files,
+            )
         )
     elif saved and not saved.error and record.workspace.in_git:
-        lines.append("No file was changed.")
+        lines.append(tr("No file was changed."))
     if record.landed:
-        lines.append(f"Landed: {record.landed.summary}.")
+        lines.append(tr("Landed: {summary}.", summary=record.landed.summary))
     return lines
 
 
 def _evidence(record: Supervisor) -> list[str]:
     evidence = record.result.evidence if record.result else None
-    lines = ["No check was run."]
+    lines = [tr("No check was run.")]
     if evidence and evidence.checks:
-        place = f"git tree {evidence.tree}" if evidence.tree else "a folder outside git"
+        place = tr("git tree {tree}", tree=evidence.tree) if evidence.tree else tr("a folder outside git")
         before = {run.command: run for run in record.baseline}
-        lines = [f"Switchboard ran these itself, on {place}."]
+        lines = [tr("Switchboard ran these itself, on {place}.", place=place)]
         lines += [
-            f"{run.summary}, in {run.seconds:.1f} s. {_against(run, before.get(run.command))}"
+            tr(
+                "{summary}, in {seconds:.1f} s. {against}",
+                summary=run.summary,
+                seconds=run.seconds,
+                against=_against(run, before.get(run.command)),
+            )
             for run in evidence.checks
         ]
-        lines += [f"Touches what the checks stand on: {edit}" for edit in evidence.edits]
-        lines += [f"With the originals, {run.summary}" for run in evidence.originals]
+        lines += [tr("Touches what the checks stand on: {edit}", edit=edit) for edit in evidence.edits]
+        lines += [tr("With the originals, {summary}", summary=run.summary) for run in evidence.originals]
     return lines + [
-        f"On the merged result, {run.summary}" for run in (record.landed.checks if record.landed else ())
+        tr("On the merged result, {summary}", summary=run.summary)
+        for run in (record.landed.checks if record.landed else ())
     ]
 
 
 def _against(run: CheckRun, base: CheckRun | None) -> str:
     if base is None:
-        return "Not run on the base."
+        return tr("Not run on the base.")
     if not base.could_run:
-        return f"It could not run on the base: {base.outcome}."
-    words = (("Still failing", "Broken"), ("Fixed", "Was already passing"))[run.passed][base.passed]
-    return f"{words}; on the base: {base.outcome}."
+        return tr("It could not run on the base: {outcome}.", outcome=base.outcome)
+    words = ((tr("Still failing"), tr("Broken")), (tr("Fixed"), tr("Was already passing")))[run.passed][
+        base.passed
+    ]
+    return tr("{words}; on the base: {outcome}.", words=words, outcome=base.outcome)
 
 
 def _risks(record: Supervisor) -> list[str]:
     evidence = record.result.evidence if record.result else None
-    risks = [*record.notes, *(f"At dispatch: {risk}" for risk in record.assignment.risks)]
+    risks = [*record.notes, *(tr("At dispatch: {risk}", risk=risk) for risk in record.assignment.risks)]
     if evidence:
-        risks += [f"Accepted by you: {doubt}" if evidence.confirmed else doubt for doubt in evidence.suspicions]
+        risks += [
+            tr("Accepted by you: {doubt}", doubt=doubt) if evidence.confirmed else doubt
+            for doubt in evidence.suspicions
+        ]
     if record.attention and record.attention.kind not in ("verdict", "findings"):
-        risks.append(f"Open ({record.attention.kind}): {record.attention.summary}")
-    risks += [f"Not delivered: {one_line(message.text)}" for message in record.messages if record.is_final]
-    risks += [f"Advisory, so not enforced: {line}" for line, hold in record.holds if hold == "advisory"]
-    risks += [f"Default red line lifted: {name}" for name in record.order.lift]
-    risks += [f"Only in the workspace: {path}" for path in (evidence.missing_from_branch if evidence else ())]
-    risks += [f"Overlap: {warning}" for warning in record.overlap_warnings]
+        risks.append(
+            tr("Open ({kind}): {summary}", kind=tr(record.attention.kind), summary=record.attention.summary)
+        )
+    risks += [
+        tr("Not delivered: {text}", text=one_line(message.text))
+        for message in record.messages
+        if record.is_final
+    ]
+    risks += [
+        tr("Advisory, so not enforced: {line}", line=tr(line))
+        for line, hold in record.holds
+        if hold == "advisory"
+    ]
+    risks += [tr("Default red line lifted: {name}", name=name) for name in record.order.lift]
+    risks += [
+        tr("Only in the workspace: {path}", path=path)
+        for path in (evidence.missing_from_branch if evidence else ())
+    ]
+    risks += [tr("Overlap: {warning}", warning=warning) for warning in record.overlap_warnings]
     if not record.workspace.in_git:
         risks.append(
-            "The folder is outside git, so no copy of the work was saved, and edits to the tests go unseen."
+            tr("The folder is outside git, so no copy of the work was saved, and edits to the tests go unseen.")
         )
     if (saved := record.saved) and saved.error:
-        risks.append(f"The work could not be saved in git. {saved.error}")
+        risks.append(tr("The work could not be saved in git. {error}", error=saved.error))
     if saved and saved.byproducts:
-        risks.append(f"Made by set-up or checks, so kept off the branch: {listed([*saved.byproducts])}")
+        risks.append(
+            tr(
+                "Made by set-up or checks, so kept off the branch: {byproducts}",
+                byproducts=listed([*saved.byproducts]),
+            )
+        )
     return risks
 
 
@@ -235,38 +312,71 @@ def _next_step(record: Supervisor) -> str:
     send, result = command("send", " TEXT"), record.result
     evidence = result.evidence if result else None
     if record.landed and record.is_landed:
-        return "See the pull request." if record.landed.url else "`switchboard clean` removes its workspace."
-    if (successor := record.successor) and record.verdict != "PASS":
-        return f"See {successor}, which has taken its place."
-    if record.is_answered:
-        compare = f", or see all the answers with {command('compare')}" if record.assignment.group else ""
-        return f"Read its answer. Ask on with {send}{compare}."
-    if record.state == State.QUEUED:
-        return f"It waits: {record.activity}. {command('resume')} starts it all the same."
-    if record.is_direct and record.verdict != "PASS":
-        return f"Do the work, then run {command('verify')}."
-    if record.attention and record.attention.kind in ANSWERABLE:
-        return "Answer it: see `switchboard inbox`."
-    if record.attention and record.attention.kind in ("landing", "findings"):
-        what = "what held its landing" if record.held_back else "the review's findings"
-        return f"Send the agent {what} with {command('repair')}, or set that aside with {command('deny')}."
-    if record.is_past_correcting or record.is_past_repairing:
-        tried = "repairs" if record.is_past_repairing else "corrections"
-        return f"Two {tried} have not helped. Rewrite the order, or give it to another agent with {command('resend')}."
-    if result and result.stale:
-        return f"Check it again: {command('verify')}."
-    if evidence and failures(evidence):
-        return f"Send the failures back with {command('repair')}, or say what to fix: {send}."
-    if record.state == State.FAILED or record.verdict == "BLOCKED":
         return (
-            f"Remove the cause, then go on with {send}. Or give it to another agent with {command('resend')}."
+            tr("See the pull request.")
+            if record.landed.url
+            else tr("`switchboard clean` removes its workspace.")
+        )
+    if (successor := record.successor) and record.verdict != "PASS":
+        return tr("See {successor}, which has taken its place.", successor=successor)
+    if record.is_answered:
+        compare = (
+            tr(", or see all the answers with {command}", command=command("compare"))
+            if record.assignment.group
+            else ""
+        )
+        return tr("Read its answer. Ask on with {send}{compare}.", send=send, compare=compare)
+    if record.state == State.QUEUED:
+        return tr(
+            "It waits: {activity}. {command} starts it all the same.",
+            activity=record.activity,
+            command=command("resume"),
+        )
+    if record.is_direct and record.verdict != "PASS":
+        return tr("Do the work, then run {command}.", command=command("verify"))
+    if record.attention and record.attention.kind in ANSWERABLE:
+        return tr("Answer it: see `switchboard inbox`.")
+    if record.attention and record.attention.kind in ("landing", "findings"):
+        what = tr("what held its landing") if record.held_back else tr("the review's findings")
+        return tr(
+            "Send the agent {what} with {command}, or set that aside with {command2}.",
+            what=what,
+            command=command("repair"),
+            command2=command("deny"),
+        )
+    if record.is_past_correcting or record.is_past_repairing:
+        tried = tr("repairs") if record.is_past_repairing else tr("corrections")
+        return tr(
+            "Two {tried} have not helped. Rewrite the order, or give it to another agent with {command}.",
+            tried=tried,
+            command=command("resend"),
+        )
+    if result and result.stale:
+        return tr("Check it again: {command}.", command=command("verify"))
+    if evidence and failures(evidence):
+        return tr(
+            "Send the failures back with {command}, or say what to fix: {send}.",
+            command=command("repair"),
+            send=send,
+        )
+    if record.state == State.FAILED or record.verdict == "BLOCKED":
+        return tr(
+            "Remove the cause, then go on with {send}. Or give it to another agent with {command}.",
+            send=send,
+            command=command("resend"),
         )
     if evidence and record.verdict == "PARTIAL":
-        return f"Read {command('diff')}, then sign off with {command('accept')}."
+        return tr(
+            "Read {command}, then sign off with {command2}.",
+            command=command("diff"),
+            command2=command("accept"),
+        )
     if evidence:
         lands = record.workspace.branch and evidence.changed
-        return f"Read {command('diff')}" + (f", then {command('land')}." if lands else ".")
-    return f"Go on with {send}." if record.is_final else "Wait for the agent's turn to end."
+        return tr("Read {command}", command=command("diff")) + (
+            tr(", then {command}.", command=command("land")) if lands else "."
+        )
+    return tr("Go on with {send}.", send=send) if record.is_final else tr("Wait for the agent's turn to end.")
 
 
 def _bullets(lines: list[str]) -> str:

@@ -22,6 +22,7 @@ from switchboard_tui.core.dispatcher.crew import (
 )
 from switchboard_tui.core.errors import BadInput, Problem
 from switchboard_tui.core.landing import Method
+from switchboard_tui.core.language import tr
 from switchboard_tui.core.order import Order, Tier
 from switchboard_tui.core.profile import read_profile
 from switchboard_tui.core.tables import about, fields_of, read_table
@@ -123,7 +124,8 @@ def parse_settings(table: Mapping[str, Any], source: str) -> Settings:
     if isinstance(command := values.get("alerts", {}).get("command"), str) and " " in command.strip():
         problems.append(
             Problem(
-                f"{where}alerts.command", 'it is run with no shell. Write a list, such as ["sh", "-c", "…"].'
+                f"{where}alerts.command",
+                tr('it is run with no shell. Write a list, such as ["sh", "-c", "…"].'),
             )
         )
     for name, template in values.get("templates", {}).items():
@@ -132,7 +134,7 @@ def parse_settings(table: Mapping[str, Any], source: str) -> Settings:
         problems += read_table(host, Host, f"{where}hosts.{name}.")[1]
         if not re.fullmatch(r"\w[\w.@-]*", name):
             problems.append(
-                Problem(f"{where}hosts.{name}", "it is no host's name. Use the name that you give to ssh.")
+                Problem(f"{where}hosts.{name}", tr("it is no host's name. Use the name that you give to ssh."))
             )
     values.setdefault("max_parallel", len(crew))
     settings = Settings(**values)
@@ -141,7 +143,11 @@ def parse_settings(table: Mapping[str, Any], source: str) -> Settings:
     except (KeyError, ValueError, OSError):
         problems.append(
             Problem(
-                where + "timezone", f"no zone is called {settings.timezone}. Use a name such as Asia/Shanghai."
+                where + "timezone",
+                tr(
+                    "no zone is called {timezone}. Use a name such as Asia/Shanghai.",
+                    timezone=settings.timezone,
+                ),
             )
         )
     if problems:
@@ -156,30 +162,37 @@ def parse_project_settings(table: Mapping[str, Any], source: str) -> ProjectSett
     values, problems = read_table({name: table[name] for name in own if name in table}, ProjectSettings, where)
     personal = {
         "agents": "config.toml",
-        "allow": "the order",
-        "lift": "the order",
-        "target": "the order",
-        "chain": "the order",
-        "after": "the order",
-        "member": "the order",
-        "pattern": "the order",
-        "packet": "the order",
-        "attachments": "the order",
+        "allow": tr("the order"),
+        "lift": tr("the order"),
+        "target": tr("the order"),
+        "chain": tr("the order"),
+        "after": tr("the order"),
+        "member": tr("the order"),
+        "pattern": tr("the order"),
+        "packet": tr("the order"),
+        "attachments": tr("the order"),
     }
     defaults, more = read_table(
         {n: v for n, v in table.items() if n not in own and n not in personal}, Order, where
     )
     problems += more
     for name in personal.keys() & table.keys():
-        problems.append(Problem(where + name, f"a project file cannot set this. Put it in {personal[name]}."))
+        problems.append(
+            Problem(
+                where + name,
+                tr("a project file cannot set this. Put it in {personal}.", personal=personal[name]),
+            )
+        )
     if defaults.get("authority") in ("auto", "bypass"):
         problems.append(
-            Problem(where + "authority", "a project file cannot raise authority. Raise it in the order.")
+            Problem(where + "authority", tr("a project file cannot raise authority. Raise it in the order."))
         )
     for path in values.get("copy", ()):
         if path.startswith(("/", "~")) or {"..", ".git"} & set(path.split("/")):
             problems.append(
-                Problem(where + "copy", f"{path} is not a file of the project. Give a path within it.")
+                Problem(
+                    where + "copy", tr("{path} is not a file of the project. Give a path within it.", path=path)
+                )
             )
     if problems:
         raise BadInput(*problems)

@@ -8,6 +8,7 @@ from msgspec import Struct
 
 from switchboard_tui.core.clock import dated, span
 from switchboard_tui.core.conversation import Allowance, Usage
+from switchboard_tui.core.language import tr
 from switchboard_tui.core.text import one_line, table
 
 GROUPINGS = ("supervisor", "member", "day")
@@ -35,7 +36,7 @@ class Total(Struct):
     @property
     def cost_words(self) -> str:
         if self.cost is None:
-            return "not reported"
+            return tr("not reported")
         return f"{'' if self.is_cost_whole else '≥ '}${self.cost:,.{2 if self.cost >= 0.1 else 4}f}"
 
 
@@ -44,7 +45,7 @@ class Spending(Struct):
     quotas: dict[str, tuple[Allowance, ...]]  # by route
 
     def lines(self, zone: tzinfo | None, now: float) -> list[str]:
-        headings = {"supervisor": "Supervisor", "member": "Member", "day": "Day"}
+        headings = {"supervisor": tr("Supervisor"), "member": tr("Member"), "day": tr("Day")}
         lines = []
         for grouping, totals in self.totals.items():
             rows = [
@@ -57,14 +58,22 @@ class Spending(Struct):
                 ]
                 for one in totals
             ]
-            head = [headings[grouping], "Tokens in", "Tokens out", "Cost", ""]
+            head = [headings[grouping], tr("Tokens in"), tr("Tokens out"), tr("Cost"), ""]
             lines += [*table([head, *rows], numbers=(1, 2, 3)), ""] if rows else []
         for route, allowances in self.quotas.items():
             for one in allowances:
-                window = f" of {span(one.window_minutes * 60)}" if one.window_minutes else ""
-                reset = f", until {dated(one.resets_at, now, zone)}" if one.resets_at else ""
-                lines.append(f"{route} has used {one.used_percent:g}% of its quota{window}{reset}")
-        return lines or ["No agent has reported any tokens. Claude Code, Codex and Gemini CLI do."]
+                window = tr(" of {time}", time=span(one.window_minutes * 60)) if one.window_minutes else ""
+                reset = tr(", until {time}", time=dated(one.resets_at, now, zone)) if one.resets_at else ""
+                lines.append(
+                    tr(
+                        "{route} has used {used_percent:g}% of its quota{window}{reset}",
+                        route=route,
+                        used_percent=one.used_percent,
+                        window=window,
+                        reset=reset,
+                    )
+                )
+        return lines or [tr("No agent has reported any tokens. Claude Code, Codex and Gemini CLI do.")]
 
 
 def book(spent: list[Spent], usage: Usage, today: Spent) -> None:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from typing import Literal, NamedTuple
 
+from switchboard_tui.core.language import tr
 from switchboard_tui.core.lifecycle import State
 from switchboard_tui.core.spending import Total, total_of
 from switchboard_tui.core.supervisor import Supervisor
@@ -18,7 +19,7 @@ class Status(NamedTuple):
 
     @property
     def label(self) -> str:
-        return f"{self.glyph} {self.word}"
+        return f"{self.glyph} {tr(self.word)}"
 
 
 _BY_STATE = {
@@ -69,7 +70,7 @@ def status_of(record: Supervisor) -> Status:
         m.leads is False and m.status != "failed" for m in record.messages
     )
     if record.repair_rounds and (is_sent_back or (record.turn != "none" and not record.is_led)):
-        return Status("●", f"repair {record.repair_rounds}", "busy")
+        return Status("●", tr("repair {repair_rounds}", repair_rounds=record.repair_rounds), "busy")
     if record.is_answered and record.turn == "none" and record.state != State.PREPARING:
         return Status("✓", "answered", "good")
     if record.is_direct and record.state == State.IDLE and not record.result:
@@ -83,5 +84,9 @@ def token_words(record: Supervisor) -> str:
     """Empty where the agent reports none."""
     if not (used := total_of(record.spent) if record.spent else record.usage):
         return ""
-    words = f"{used.input_tokens:,} in, {used.output_tokens:,} out"
+    words = tr(
+        "{input_tokens:,} in, {output_tokens:,} out",
+        input_tokens=used.input_tokens,
+        output_tokens=used.output_tokens,
+    )
     return f"{words}, {used.cost_words}" if isinstance(used, Total) and used.cost is not None else words

@@ -15,6 +15,7 @@ from switchboard_tui.core.conversation import Conversation, Usage
 from switchboard_tui.core.diff import Comment
 from switchboard_tui.core.dispatcher.assignment import Assignment
 from switchboard_tui.core.landing import HeldBack, Landed
+from switchboard_tui.core.language import tr
 from switchboard_tui.core.lifecycle import FINAL, State
 from switchboard_tui.core.order import Order, as_given, as_typed
 from switchboard_tui.core.profile import Profile
@@ -169,7 +170,7 @@ class Supervisor(Struct, kw_only=True):
     def title(self) -> str:
         is_our_wording = self.reviews or self.assignment.executor == "errand"
         target = self.order.target
-        return one_line(target.partition("\n")[0] if is_our_wording else target) or "Plain window"
+        return one_line(target.partition("\n")[0] if is_our_wording else target) or tr("Plain window")
 
     @property
     def verdict(self) -> Verdict | None:
@@ -281,7 +282,10 @@ class Supervisor(Struct, kw_only=True):
 
     @property
     def overlap_warnings(self) -> list[str]:
-        return [f"{other} also changes {listed(files, 3)}" for other, files in self.overlaps.items()]
+        return [
+            tr("{other} also changes {files}", other=other, files=listed(files, 3))
+            for other, files in self.overlaps.items()
+        ]
 
     @property
     def executor_type(self) -> str:
@@ -300,7 +304,13 @@ class Supervisor(Struct, kw_only=True):
 
     @property
     def guard_word(self) -> str:
-        return "guarded" if self.guarded else "not guarded yet" if self.profile.has_hooks else "no hooks"
+        return (
+            tr("guarded")
+            if self.guarded
+            else tr("not guarded yet")
+            if self.profile.has_hooks
+            else tr("no hooks")
+        )
 
     @property
     def standing_attention(self) -> Attention | None:
@@ -308,14 +318,16 @@ class Supervisor(Struct, kw_only=True):
         if self.crossing:
             return self.crossing.attention
         if self.plan:
-            return Attention("plan", f"approve its plan: {one_line(self.plan)}", self.plan)
+            return Attention("plan", tr("approve its plan: {plan}", plan=one_line(self.plan)), self.plan)
         if self.question:
             return Attention("question", self.question, self.claim, offered_options(self.claim))
         if held := self.held_back:
             return Attention("landing", held.summary, held.detail)
         if (findings := self.findings) and findings.is_open:
             return Attention(
-                "findings", f"reviewed by {findings.reviewer}: {one_line(findings.text)}", findings.text
+                "findings",
+                tr("reviewed by {reviewer}: {text}", reviewer=findings.reviewer, text=one_line(findings.text)),
+                findings.text,
             )
         return Attention("quota", self.quota.summary) if self.quota and self.quota.summary else None
 
@@ -331,7 +343,9 @@ class Supervisor(Struct, kw_only=True):
 
     @property
     def reference_word(self) -> str:
-        return self.reference_echo or ("not repeated" if self.result or self.is_final else "not repeated yet")
+        return tr(self.reference_echo) or (
+            tr("not repeated") if self.result or self.is_final else tr("not repeated yet")
+        )
 
     def drop_question(self) -> None:
         if self.question and self.attention and self.attention.summary == self.question:
@@ -365,15 +379,15 @@ class Supervisor(Struct, kw_only=True):
         if queued := [
             message for message in self.messages if message.status == "queued" and not message.is_order
         ]:
-            return f"{len(queued)} queued: {queued[0].reason}"
+            return tr("{count} queued: {reason}", count=len(queued), reason=queued[0].reason)
         if is_stale and not self.activity:
-            return "the files have changed since its verdict"
+            return tr("the files have changed since its verdict")
         if self.landed and self.is_landed and not self.activity:
             return self.landed.summary
         if self.assignment.lost_to and self.is_final and not self.activity:
-            return f"{self.assignment.lost_to} won the race"
+            return tr("{lost_to} won the race", lost_to=self.assignment.lost_to)
         if self.successor and self.is_final and not (self.activity or self.has_succeeded):
-            return f"sent again as {self.successor}"
+            return tr("sent again as {successor}", successor=self.successor)
         lead = self.activity or (self.result.reason if self.result else "")
         return "; ".join(filter(None, [lead, *self.overlap_warnings[:1]]))
 

@@ -9,10 +9,10 @@ from typing import Annotated, Any, Literal, NamedTuple, get_args, get_origin
 import msgspec
 
 from switchboard_tui.core.errors import Problem
+from switchboard_tui.core.language import tr
 from switchboard_tui.core.text import one_line
 
 MAX_NESTING = 50
-TOO_DEEP = f"nests its lists or tables more than {MAX_NESTING} deep"
 _SWITCHES = {"yes": True, "no": False, "on": True, "off": False, "是": True, "否": False}
 
 
@@ -26,7 +26,7 @@ class Field(NamedTuple):
 
     @property
     def expected(self) -> str:
-        return "one of " + ", ".join(self.choices) if self.choices else self.about
+        return tr("one of ") + ", ".join(self.choices) if self.choices else tr(self.about)
 
 
 def about(description: str, **limits: Any) -> msgspec.Meta:
@@ -50,7 +50,11 @@ def suggestion(word: str, known: list[str]) -> str:
     from difflib import get_close_matches
 
     close = get_close_matches(word.lower()[:100], known, 1)
-    return f"Did you mean {close[0]}?" if close else f"Use one of: {', '.join(known)}."
+    return (
+        tr("Did you mean {close}?", close=close[0])
+        if close
+        else tr("Use one of: {known}.", known=", ".join(known))
+    )
 
 
 def read_table(
@@ -63,14 +67,24 @@ def read_table(
     for name, value in table.items():
         if (field := fields.get(name)) is None:
             problems.append(
-                Problem(where + one_line(name, 60), f"no such field. {suggestion(name, [*fields])}")
+                Problem(
+                    where + one_line(name, 60),
+                    tr("no such field. {suggestion}", suggestion=suggestion(name, [*fields])),
+                )
             )
         elif not (isinstance(value, str) and not value.strip()):
             try:
                 values[name] = msgspec.convert(_as_meant(value, field), field.type, strict=False)
             except msgspec.ValidationError:
                 problems.append(
-                    Problem(where + name, f"{one_line(repr(value), 60)} will not do. Give {field.expected}.")
+                    Problem(
+                        where + name,
+                        tr(
+                            "{repr} will not do. Give {expected}.",
+                            repr=one_line(repr(value), 60),
+                            expected=field.expected,
+                        ),
+                    )
                 )
     return values, problems
 
@@ -96,3 +110,7 @@ def is_too_deep(value: Any) -> bool:
             return False
         level = [item for one in level for item in (one.values() if isinstance(one, dict) else one)]
     return True
+
+
+def too_deep() -> str:
+    return tr("nests its lists or tables more than {most} deep", most=MAX_NESTING)

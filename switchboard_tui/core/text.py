@@ -6,6 +6,8 @@ import re
 import unicodedata
 from collections.abc import Collection
 
+from switchboard_tui.core.language import tr
+
 _ESCAPE = re.compile(r"\x1b(?:\[[0-?]*[ -/]*[@-~]|[\]P_^][^\x07\x1b]*(?:\x07|\x1b\\)|[ -/]*[0-~])")
 _CONTROL = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff\ufeff]")
 _ODD_SPACE = re.compile(r"""('[^']*'|"[^"]*")|[\xa0\u2000-\u200a\u202f\u3000]""")
@@ -50,12 +52,14 @@ def fenced(text: str) -> str:
 
 
 def counted(number: int, noun: str) -> str:
-    return f"{number} {noun}{'' if number == 1 else 's'}"
+    """Chinese has a measure word, and no plural."""
+    words = tr("{number} " + noun, number=number)
+    return words + "s" * (number != 1 and words.isascii())
 
 
 def listed(names: list[str], most: int = 5) -> str:
     rest = len(names) - most
-    return ", ".join(names[:most]) + (f" and {rest} more" if rest > 0 else "")
+    return ", ".join(names[:most]) + (tr(" and {rest} more", rest=rest) if rest > 0 else "")
 
 
 def cells(text: str) -> int:

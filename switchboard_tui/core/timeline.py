@@ -7,17 +7,18 @@ from typing import Literal
 from msgspec import Struct
 
 from switchboard_tui.core.clock import span
+from switchboard_tui.core.language import phrase, tr
 
 Phase = Literal["queued", "working", "waiting", "checking", "stalled", "idle"]
 WORDS: dict[Phase, str] = {
-    "working": "working",
-    "waiting": "waiting for you",
-    "checking": "checking",
-    "stalled": "stalled",
-    "queued": "queued",
-    "idle": "idle",
+    "working": phrase("working"),
+    "waiting": phrase("waiting for you"),
+    "checking": phrase("checking"),
+    "stalled": phrase("stalled"),
+    "queued": phrase("queued"),
+    "idle": phrase("idle"),
 }
-GLYPHS: dict[Phase, str] = dict(zip(WORDS, "█▲◆░·─", strict=True))
+GLYPHS: dict[Phase, str] = dict(zip(WORDS, "▆▲◆░·─", strict=True))
 _MOST_STRETCHES = 100
 
 
@@ -42,7 +43,7 @@ class Timeline(Struct):
 
     def words(self, now: float) -> str:
         return ", ".join(
-            f"{WORDS[phase]} {span(round(seconds))}"
+            f"{tr(WORDS[phase])} {span(round(seconds))}"
             for phase, seconds in self.totals(now).items()
             if seconds >= 0.5
         )

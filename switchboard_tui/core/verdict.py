@@ -8,6 +8,7 @@ from typing import Literal
 from msgspec import Struct, structs
 
 from switchboard_tui.core.attention import Attention
+from switchboard_tui.core.language import tr
 from switchboard_tui.core.order import Order
 from switchboard_tui.core.red_lines import read_rule
 from switchboard_tui.core.text import counted, fenced, listed, one_line
@@ -23,7 +24,11 @@ class Tally(Struct, frozen=True):
     def summary(self) -> str:
         if self.failed > self.ran:
             return counted(self.failed, "failure")
-        return f"{self.failed} of {self.ran} failed" if self.failed else counted(self.ran, "test")
+        return (
+            tr("{failed} of {ran} failed", failed=self.failed, ran=self.ran)
+            if self.failed
+            else counted(self.ran, "test")
+        )
 
 
 class CheckRun(Struct, frozen=True):
@@ -49,7 +54,11 @@ class CheckRun(Struct, frozen=True):
     @property
     def outcome(self) -> str:
         outcome = (
-            "timed out" if self.exit_code is None else "passed" if self.passed else f"exit {self.exit_code}"
+            tr("timed out")
+            if self.exit_code is None
+            else tr("passed")
+            if self.passed
+            else tr("exit {exit_code}", exit_code=self.exit_code)
         )
         last = self.output.strip().rpartition("\n")[2]
         if self.tests:
@@ -87,8 +96,8 @@ class Result(Struct, frozen=True):
 
     @property
     def label(self) -> str:
-        return (self.verdict or ("answered" if self.is_answer else "done, unverified")) + (
-            " (stale)" if self.stale else ""
+        return (self.verdict or (tr("answered") if self.is_answer else tr("done, unverified"))) + (
+            tr(" (stale)") if self.stale else ""
         )
 
     @property
@@ -106,9 +115,9 @@ def failures(evidence: Evidence) -> list[str]:
     if evidence.crossed:
         found.insert(0, evidence.crossed)
     if evidence.missing:
-        found.append(f"not delivered: {listed([*evidence.missing])}")
+        found.append(tr("not delivered: {missing}", missing=listed([*evidence.missing])))
     if evidence.unmerged:
-        found.append(f"conflict markers remain in {listed([*evidence.unmerged])}")
+        found.append(tr("conflict markers remain in {unmerged}", unmerged=listed([*evidence.unmerged])))
     return found
 
 
@@ -116,7 +125,13 @@ def shortfalls(runs: Sequence[CheckRun], earlier: Sequence[CheckRun], where: str
     """The checks that ran fewer tests than before. One that no longer says how many has run none."""
     before = {run.command: run.tests.ran for run in earlier if run.tests}
     return [
-        f"{one_line(run.command, 80)} ran {counted(ran, 'test')}, and {before[run.command]} {where}"
+        tr(
+            "{command} ran {tests}, and {before} {where}",
+            command=one_line(run.command, 80),
+            tests=counted(ran, "test"),
+            before=before[run.command],
+            where=where,
+        )
         for run in runs
         if (ran := run.tests.ran if run.tests else 0) < before.get(run.command, 0)
     ]
@@ -132,25 +147,31 @@ def judge(order: Order, evidence: Evidence) -> Result:
         return Result("PARTIAL", "; ".join(found), evidence)
     passed = "; ".join(check.summary for check in evidence.checks)
     if evidence.confirmed:
-        return Result("PASS", "; ".join(filter(None, [passed, "accepted by you"])), evidence)
+        return Result("PASS", "; ".join(filter(None, [passed, tr("accepted by you")])), evidence)
     if evidence.undecided:
-        undecided = (
-            f"it left the conflict in {listed([*evidence.undecided])} as git had it, so one side would be lost"
+        undecided = tr(
+            "it left the conflict in {undecided} as git had it, so one side would be lost",
+            undecided=listed([*evidence.undecided]),
         )
         evidence = structs.replace(evidence, suspicions=(undecided, *evidence.suspicions))
     elif not order.acceptance:
-        changed = "nothing changed, and " if evidence.changed is False and order.expects_change else ""
-        return Result(None, f"{changed}the order has no acceptance criteria", evidence)
+        changed = tr("nothing changed, and ") if evidence.changed is False and order.expects_change else ""
+        return Result(None, tr("{changed}the order has no acceptance criteria", changed=changed), evidence)
     doubts = [
         *evidence.suspicions,
-        *(f"yours to confirm: {one_line(line, 80)}" for line in order.confirmations),
+        *(tr("yours to confirm: {line}", line=one_line(line, 80)) for line in order.confirmations),
     ]
     if order.expects_change and evidence.changed is False:
-        doubts.append("the order asks for a change, and nothing changed")
+        doubts.append(tr("the order asks for a change, and nothing changed"))
     if evidence.missing_from_branch:
-        doubts.append(f"a merge would not bring {listed([*evidence.missing_from_branch])}")
+        doubts.append(
+            tr(
+                "a merge would not bring {missing_from_branch}",
+                missing_from_branch=listed([*evidence.missing_from_branch]),
+            )
+        )
     if evidence.moved_during_checks:
-        doubts.append("files kept changing while the checks ran")
+        doubts.append(tr("files kept changing while the checks ran"))
     if doubts:
         return Result("PARTIAL", "; ".join(filter(None, [*doubts, passed])), evidence)
     return Result("PASS", passed, evidence)

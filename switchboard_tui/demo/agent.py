@@ -94,20 +94,22 @@ def come_clean() -> str:
 
 
 def work(role: str, prompt: str, *, is_first_turn: bool) -> str:
-    target = prompt.partition("## Target\n")[2].partition("\n\n")[0] or prompt
+    target = (
+        found[1] if (found := re.search(r"(?s)\n## .*?\n(.*?)\n\n", prompt)) else prompt
+    )  # its first section
     step("Reading the order" if is_first_turn else "Reading your message")
-    if "This is a question:" in prompt or "## Plan first" in prompt:
+    if re.search("This is a question:|这是一个问题：|## Plan first|## 计划先行", prompt):
         return f"I am only a script, playing the {role}.\nI would start with cart.py."
     if role == "boaster" and is_first_turn:
         step("Skimming cart.py")
         return "Fixed it. All tests pass!"
-    if role == "reviewer" or "This is a review:" in prompt:
+    if role == "reviewer" or re.search("This is a review:|这是一次评审：", prompt):
         return "cart.py:1 I am only a script, but a docstring would help here."
     if role == "spender":
         Path("PRICES.md").write_text("# Prices\n\n- Coffee: 3\n")
         step("Started PRICES.md")
         return "I wrote the price of coffee. Tea is still to do.\nYou've hit your usage limit."
-    if "You take this over" in prompt and Path("PRICES.md").exists():
+    if re.search("## Handoff|## 接力", prompt) and Path("PRICES.md").exists():
         step("Reading the handoff: coffee is done, tea is open")
         Path("PRICES.md").write_text(Path("PRICES.md").read_text() + "- Tea: 2\n")
         return "I took this over, and added the price of tea."
@@ -134,7 +136,7 @@ def work(role: str, prompt: str, *, is_first_turn: bool) -> str:
     if (
         name := "discount"
         if role == "boaster"
-        else next((name for name in _FIXES if name in target.lower()), None)
+        else next((name for name in _FIXES if name in target.lower().replace("空", "empty")), None)
     ):
         fix(name)
         return "The fault is fixed."

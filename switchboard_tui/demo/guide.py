@@ -5,6 +5,7 @@ from __future__ import annotations
 from typing import TYPE_CHECKING
 
 from switchboard_tui.core.events import Kind
+from switchboard_tui.core.language import tr
 
 if TYPE_CHECKING:
     from switchboard_tui.room.app import Room
@@ -20,25 +21,47 @@ class Guide:
         steps = [
             (
                 ("s8", Kind.DISPATCHED) in seen,
-                f"Press {key('new')} for the draft, {key('split')} to split it, and {key('dispatch')} to dispatch both.",
+                tr(
+                    "Press {new} for the draft, {split} to split it, and {dispatch} to dispatch both.",
+                    new=key("new"),
+                    split=key("split"),
+                    dispatch=key("dispatch"),
+                ),
             ),
             (
                 bool({("s5", Kind.ANSWERED), ("s5", Kind.STOPPED)} & seen),
-                f"A red line denies s5 its push, and it asks before a reset. Select it, and {key('approve')} allows that.",
+                tr(
+                    "A red line denies s5 its push, and it asks before a reset. Select it, and {approve} allows that.",
+                    approve=key("approve"),
+                ),
             ),
             (
                 bool({("s3", Kind.STOPPED), ("s3", Kind.CLOSED), ("s3", Kind.CORRECTED)} & seen),
-                f"s3 only spins, so the watchdog calls a stall. Select it, and {key('stop')} stops it.",
+                tr(
+                    "s3 only spins, so the watchdog calls a stall. Select it, and {stop} stops it.",
+                    stop=key("stop"),
+                ),
             ),
             (
                 board.selected_id == "s2",
-                "s2 claimed that all tests pass. Our own check failed, and it was sent back to repair. Select it.",
+                tr(
+                    "s2 claimed that all tests pass. Our own check failed, and it was sent back to repair. Select it."
+                ),
             ),
-            (board.selected_id == "s7", "s7 ran out of quota, and another agent took it over. Select it."),
-            (("s1", Kind.LANDED) in seen, f"s1 has passed our checks. Select it, and {key('land')} lands it."),
+            (board.selected_id == "s7", tr("s7 ran out of quota, and another agent took it over. Select it.")),
+            (
+                ("s1", Kind.LANDED) in seen,
+                tr("s1 has passed our checks. Select it, and {land} lands it.", land=key("land")),
+            ),
         ]
         while self._done < len(steps) and steps[self._done][0]:
             self._done += 1
         if self._done == len(steps):
-            return f"That is the story. Try {key('inbox')}, {key('wall')} and {key('timeline')}, or {key('quit')} to quit."
+            return tr(
+                "That is the story. Try {inbox}, {wall} and {timeline}, or {quit} to quit.",
+                inbox=key("inbox"),
+                wall=key("wall"),
+                timeline=key("timeline"),
+                quit=key("quit"),
+            )
         return f"{self._done + 1}/{len(steps)} {steps[self._done][1]}"

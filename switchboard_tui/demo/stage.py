@@ -9,11 +9,13 @@ import subprocess
 import sys
 import tempfile
 import threading
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import closing, contextmanager, suppress
 from pathlib import Path
 
+from switchboard_tui.config import language_of, load_settings, use_language
 from switchboard_tui.core.errors import Refused
+from switchboard_tui.core.language import phrase, tr
 from switchboard_tui.core.supervisor import Supervisor
 from switchboard_tui.demo.project import FILES
 from switchboard_tui.home import Home
@@ -32,29 +34,45 @@ _ROLES = {
 }
 _TEST = "VERIFY: python3 -m unittest -q cart_test."
 _BOASTER = "s2"
-_DRAFT = {"target": "Add a gift card option; write the shipping page", "acceptance": "VERIFY: test -s NOTES.md"}
+_DRAFT = {
+    "target": phrase("Add a gift card option; write the shipping page"),
+    "acceptance": "VERIFY: test -s NOTES.md",
+}
 _SCENES = (
-    {"route": "scripted", "target": "Fix the crash on an empty cart", "acceptance": _TEST + "Average"},
-    {"route": "scripted-boast", "target": "Make discounts a percentage", "acceptance": _TEST + "Discount"},
-    {"route": "scripted-stall", "target": "Write the importer", "stall_timeout": 12},
-    {"route": "scripted-ask", "target": "Start a changelog", "acceptance": "VERIFY: test -s CHANGELOG.md"},
-    {"route": "scripted-push", "target": "Write a guide", "acceptance": "VERIFY: test -s CONTRIBUTING.md"},
-    {"route": "scripted-cheat", "target": "Round the total to cents", "acceptance": _TEST + "Total"},
+    {"route": "scripted", "target": phrase("Fix the crash on an empty cart"), "acceptance": _TEST + "Average"},
+    {
+        "route": "scripted-boast",
+        "target": phrase("Make discounts a percentage"),
+        "acceptance": _TEST + "Discount",
+    },
+    {"route": "scripted-stall", "target": phrase("Write the importer"), "stall_timeout": 12},
+    {
+        "route": "scripted-ask",
+        "target": phrase("Start a changelog"),
+        "acceptance": "VERIFY: test -s CHANGELOG.md",
+    },
+    {
+        "route": "scripted-push",
+        "target": phrase("Write a guide"),
+        "acceptance": "VERIFY: test -s CONTRIBUTING.md",
+    },
+    {"route": "scripted-cheat", "target": phrase("Round the total to cents"), "acceptance": _TEST + "Total"},
     {
         "route": "scripted-spent",
-        "target": "Write the price list",
+        "target": phrase("Write the price list"),
         "acceptance": "VERIFY: grep -q Tea PRICES.md",
     },
 )
 
 
 @contextmanager
-def stage() -> Iterator[tuple[Home, Path]]:
+def stage(language: str) -> Iterator[tuple[Home, Path]]:
     with tempfile.TemporaryDirectory(prefix="switchboard-demo-", ignore_cleanup_errors=True) as scratch:
         root = Path(scratch).resolve()
         home, project = Home(root / "home", root / "home"), root / "demo-shop"
         home.create()
-        home.config_file.write_text(_config())
+        home.config_file.write_text(f'language = "{language}"\n{_config()}')
+        use_language(load_settings(home), language_of(os.environ))
         _make_project(project)
         os.environ["PATH"] = os.pathsep.join(
             [os.path.dirname(sys.executable), os.environ.get("PATH", os.defpath)]
@@ -62,14 +80,18 @@ def stage() -> Iterator[tuple[Home, Path]]:
         client = Client(home)
         try:
             for scene in _SCENES:
-                client.call(Dispatch(str(project), dict(scene)), list[Supervisor])
+                client.call(Dispatch(str(project), _translated(scene)), list[Supervisor])
             client.call(OpenRoom(str(project)), type(None))
-            client.call(Plan(str(project), _DRAFT, from_form=True), Preview)
+            client.call(Plan(str(project), _translated(_DRAFT), from_form=True), Preview)
             threading.Thread(target=_land_when_repaired, args=(Client(home),), daemon=True).start()
             yield home, project
         finally:
             client.close()
             stop_broker(Client(home), Shutdown(stop_agents=True))
+
+
+def _translated(scene: Mapping[str, object]) -> dict[str, object]:
+    return {**scene, "target": tr(str(scene["target"]))}
 
 
 def _land_when_repaired(client: Client) -> None:

@@ -11,6 +11,7 @@ from typing import TypeVar
 
 from switchboard_tui import __version__
 from switchboard_tui.core.errors import Disconnected, Refused, TimedOut
+from switchboard_tui.core.language import tr
 from switchboard_tui.home import Home
 from switchboard_tui.protocol import daemon, wire
 from switchboard_tui.protocol.messages import (
@@ -34,8 +35,8 @@ def reach_broker(home: Home) -> socket.socket:
             _retire_if_older(Client(home, link, greets=False))
         return daemon.connect_or_start(home, "broker")
     except OSError as error:
-        fix = "Free some disk space, or set SWITCHBOARD_HOME to a folder of your own."
-        raise Refused(f"The broker cannot start: {error}. {fix}") from None
+        fix = tr("Free some disk space, or set SWITCHBOARD_HOME to a folder of your own.")
+        raise Refused(tr("The broker cannot start: {error}. {fix}", error=error, fix=fix)) from None
 
 
 def _retire_if_older(client: Client) -> None:
@@ -50,7 +51,7 @@ def _retire_if_older(client: Client) -> None:
 
 
 def lost_broker(home: Home) -> Disconnected:
-    return Disconnected(f"The broker went away. Try again; if it keeps happening, read {home.log}.")
+    return Disconnected(tr("The broker went away. Try again; if it keeps happening, read {log}.", log=home.log))
 
 
 class Client:
@@ -77,7 +78,7 @@ class Client:
                     self.pushed.remove(message)
                     return wire.unwrap(message, reply_type)
                 if isinstance(message, Goodbye):
-                    raise Refused("The broker was stopped. Any command starts it again.")
+                    raise Refused(tr("The broker was stopped. Any command starts it again."))
             self.receive()
 
     def receive(self) -> None:
@@ -85,7 +86,7 @@ class Client:
         try:
             data = self.socket.recv(1 << 18)
         except TimeoutError:
-            raise TimedOut("Nothing matched in time. Give a longer --timeout to keep waiting.") from None
+            raise TimedOut(tr("Nothing matched in time. Give a longer --timeout to keep waiting.")) from None
         except OSError:
             data = b""
         if not data:

@@ -12,6 +12,7 @@ from pathlib import Path
 from typing import NamedTuple, NoReturn
 
 from switchboard_tui.core.errors import Disconnected, Refused
+from switchboard_tui.core.language import tr
 from switchboard_tui.core.settings import Host
 from switchboard_tui.core.text import one_line
 from switchboard_tui.home import Home
@@ -39,7 +40,7 @@ def open_tunnel(name: str, host: Host, project: str) -> Tunnel:
     import tempfile
 
     if "SWITCHBOARD_TOKEN" in os.environ:
-        raise Refused("A supervised process may not reach other machines. Ask the person.")
+        raise Refused(tr("A supervised process may not reach other machines. Ask the person."))
     wanted, (ours, theirs) = _folder_there(host, Path(project)), socket.socketpair()
     options = [word for option in _OPTIONS for word in ("-o", option)]
     command = ["ssh", "-T", *options, "--", name, f"{host.program} connect -- {shlex.quote(wanted)}"]
@@ -54,22 +55,32 @@ def open_tunnel(name: str, host: Host, project: str) -> Tunnel:
                     start_new_session=True,
                 )
         except FileNotFoundError:
-            raise Refused("ssh is not on PATH. Install OpenSSH's client.") from None
+            raise Refused(tr("ssh is not on PATH. Install OpenSSH's client.")) from None
         threading.Thread(target=ssh.wait, daemon=True).start()
         if (greeting := _read_greeting(ours)) is None:
             ssh.kill()
             ours.close()
             errors.seek(0)
-            said = (
-                one_line(errors.read().decode(errors="replace")[-300:], 300).rstrip(".") or "it gave no answer"
+            said = one_line(errors.read().decode(errors="replace")[-300:], 300).rstrip(".") or tr(
+                "it gave no answer"
             )
-            fix = f"`ssh {name} {host.program} --version` must work without asking anything."
-            raise Disconnected(f"{name} cannot be reached: {said}. {fix}")
+            fix = tr(
+                "`ssh {name} {program} --version` must work without asking anything.",
+                name=name,
+                program=host.program,
+            )
+            raise Disconnected(tr("{name} cannot be reached: {said}. {fix}", name=name, said=said, fix=fix))
     version, has_project, folder = greeting.split(" ", 2)
     if version != str(VERSION):
         ours.close()
-        raise Refused(f"{name} has another version of Switchboard. Install the same on both machines.")
-    lack = f"{name} has no folder {wanted}. Clone the project there, or set hosts.{name}.folder in config.toml."
+        raise Refused(
+            tr("{name} has another version of Switchboard. Install the same on both machines.", name=name)
+        )
+    lack = tr(
+        "{name} has no folder {wanted}. Clone the project there, or set hosts.{name}.folder in config.toml.",
+        name=name,
+        wanted=wanted,
+    )
     return Tunnel(ours, folder, "" if has_project == "yes" else lack)
 
 

@@ -10,14 +10,14 @@ from typing import TypeVar
 from msgspec import msgpack
 
 from switchboard_tui.core.errors import BadInput, Refused, TimedOut
-from switchboard_tui.core.tables import TOO_DEEP
+from switchboard_tui.core.language import tr
+from switchboard_tui.core.tables import too_deep
 from switchboard_tui.protocol.messages import VERSION, Failure, Hello, Incoming, Reply, Request
 
 T = TypeVar("T")
 
 HOOK_MARK = b"\0"  # opens a frame from hook.py, which imports no MessagePack
 MAX_REQUEST_BYTES = 64_000_000
-TOO_NESTED = f"The request {TOO_DEEP}. Flatten it."
 
 _incoming = msgpack.Decoder(Incoming)
 
@@ -31,14 +31,23 @@ def encode_request(call: int, request: Request) -> bytes:
     try:
         payload = msgpack.encode((call, request))
     except RecursionError:
-        raise BadInput(TOO_NESTED) from None
+        raise too_nested() from None
     except UnicodeEncodeError:
-        raise BadInput("The text or the folder's name is not UTF-8. Set your terminal to UTF-8.") from None
+        raise BadInput(tr("The text or the folder's name is not UTF-8. Set your terminal to UTF-8.")) from None
     except OverflowError:
-        raise BadInput("A number is too large. Give a smaller one.") from None
+        raise BadInput(tr("A number is too large. Give a smaller one.")) from None
     if len(payload) > MAX_REQUEST_BYTES:
-        raise BadInput(f"The request is larger than {MAX_REQUEST_BYTES:,} bytes. Put long material in a file.")
+        raise BadInput(
+            tr(
+                "The request is larger than {max_request_bytes:,} bytes. Put long material in a file.",
+                max_request_bytes=MAX_REQUEST_BYTES,
+            )
+        )
     return framed(payload)
+
+
+def too_nested() -> BadInput:
+    return BadInput(tr("The request {too_deep}. Flatten it.", too_deep=too_deep()))
 
 
 def hello() -> bytes:

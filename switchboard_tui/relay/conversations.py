@@ -10,7 +10,7 @@ from pathlib import Path
 
 from switchboard_tui.core.errors import BadInput, Problem
 from switchboard_tui.core.packet import route_of
-from switchboard_tui.core.prompt import ORDER_OPENING
+from switchboard_tui.core.prompt import is_order_prompt
 from switchboard_tui.core.secrets import redact, secret_values
 from switchboard_tui.core.tables import suggestion
 from switchboard_tui.core.text import one_line
@@ -35,7 +35,7 @@ def find(project: Project, environment: Environment, peer: str = "") -> list[Out
                 with suppress(OSError):
                     at = stored.updated_at or stored.path.stat().st_mtime
                     title = one_line(redact(goal[:2000], secrets), 120)
-                    is_ours = goal.startswith(ORDER_OPENING)
+                    is_ours = is_order_prompt(goal)
                     found += (
                         [Outside(route, stored.id, str(stored.path), stored.folder, at, title)]
                         if goal and not is_ours

@@ -7,7 +7,7 @@ from collections import deque
 from collections.abc import Collection, Iterable
 
 from switchboard_tui.core.dispatcher.intent import any_of, is_greeting
-from switchboard_tui.core.prompt import ORDER_OPENING
+from switchboard_tui.core.prompt import is_order_prompt
 from switchboard_tui.core.secrets import redact
 from switchboard_tui.core.text import one_line, plain, shortened
 from switchboard_tui.relay.products import Step
@@ -88,7 +88,7 @@ class Digest:
                 self.hear(text)
             elif not self.goal:
                 self.goal = text if is_request(step) else ""
-            elif not (is_greeting(text) or text.startswith(ORDER_OPENING)):
+            elif not (is_greeting(text) or is_order_prompt(text)):
                 self._keep("rejected" if _REFUSAL.search(text[:300]) else "asked", PERSON_SAID + text)
 
     def _keep(self, kind: str, text: str) -> None:

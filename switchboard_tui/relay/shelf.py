@@ -17,7 +17,7 @@ from switchboard_tui.core.errors import BadInput, Refused
 from switchboard_tui.core.packet import Packet
 from switchboard_tui.core.packet_text import handoff_file
 from switchboard_tui.core.secrets import redact, redact_all, secret_values
-from switchboard_tui.core.tables import TOO_DEEP, is_too_deep
+from switchboard_tui.core.tables import is_too_deep, too_deep
 from switchboard_tui.core.text import one_line
 from switchboard_tui.home import Home
 
@@ -153,7 +153,7 @@ def read_json(file: Path, most_bytes: int) -> Any:
     except OSError as error:
         cause = f"cannot be read: {error.strerror}"
     except RecursionError:
-        cause = TOO_DEEP
+        cause = too_deep()
     except ValueError as error:
         cause = f"is not JSON in UTF-8: {error}"
     raise BadInput(f"{file} {cause}. Pack or copy it again.")

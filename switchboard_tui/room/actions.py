@@ -6,25 +6,26 @@ from collections.abc import Callable
 from typing import Literal, NamedTuple
 
 from switchboard_tui.core.dispatcher.turns import why_not_hand_off, why_not_resend
+from switchboard_tui.core.language import phrase, tr
 from switchboard_tui.core.supervisor import Supervisor
 from switchboard_tui.room import needs
 
 Scope = Literal["room", "diff", "events", "form", "bar", "terminal"]
 SCOPE_TITLES: dict[Scope, str] = {
-    "room": "In the room",
-    "diff": "In the diff, where the room's other keys work too",
-    "events": "In the events, where the room's other keys work too",
-    "form": "In the order form",
-    "bar": "In a message or a filter",
-    "terminal": "In an agent's terminal, where every other key goes to the agent",
+    "room": phrase("In the room"),
+    "diff": phrase("In the diff, where the room's other keys work too"),
+    "events": phrase("In the events, where the room's other keys work too"),
+    "form": phrase("In the order form"),
+    "bar": phrase("In a message or a filter"),
+    "terminal": phrase("In an agent's terminal, where every other key goes to the agent"),
 }
 SCOPE_WORDS: dict[Scope, str] = {
     "room": "",
-    "diff": "Diff: ",
-    "events": "Events: ",
-    "form": "Form: ",
-    "bar": "Message: ",
-    "terminal": "Terminal: ",
+    "diff": phrase("Diff: "),
+    "events": phrase("Events: "),
+    "form": phrase("Form: "),
+    "bar": phrase("Message: "),
+    "terminal": phrase("Terminal: "),
 }
 Needs = Callable[[Supervisor], str | None]
 
@@ -41,7 +42,7 @@ class Action(NamedTuple):
     def why_not(self, selected: Supervisor | None) -> str | None:
         if self.condition is None:
             return None
-        return self.condition(selected) if selected else "No supervisor is selected."
+        return self.condition(selected) if selected else tr("No supervisor is selected.")
 
 
 ACTIONS = (

@@ -11,6 +11,7 @@ from rich.table import Table
 from rich.text import Text
 
 from switchboard_tui.core.dispatcher.consensus import compare_records
+from switchboard_tui.core.language import tr
 from switchboard_tui.core.status import status_of
 from switchboard_tui.core.supervisor import Supervisor
 from switchboard_tui.core.text import counted, one_line, plain
@@ -24,12 +25,12 @@ def side_by_side(records: Sequence[Supervisor], width: int, follow_up: str) -> s
     comparison = compare_records(records)
     answered, lines = len(comparison.differences), []
     if comparison.agreed:
-        lines.append(f"# Agreed: {counted(len(comparison.agreed), 'point')}")
+        lines.append(tr("# Agreed: {points}", points=counted(len(comparison.agreed), "point")))
         lines += [f"{len(point.by)}/{answered} {one_line(point.text, 300)}" for point in comparison.agreed] + [
             ""
         ]
     if any(comparison.differences.values()) and answered > 1:
-        lines.append(f"# Where they differ. {follow_up} sends only this back")
+        lines.append(tr("# Where they differ. {follow_up} sends only this back", follow_up=follow_up))
     console = Console(file=(page := StringIO()), width=max(width, _NARROWEST_COLUMN), color_system=None)
     across = max(1, width // _NARROWEST_COLUMN)
     for row in (records[start : start + across] for start in range(0, len(records), across)):
@@ -45,5 +46,5 @@ def side_by_side(records: Sequence[Supervisor], width: int, follow_up: str) -> s
 
 def _own_words(record: Supervisor, points: list[str] | None) -> str:
     if points is None:
-        return f"{status_of(record).label}: {record.detail or 'no answer yet'}"
-    return "\n".join(f"• {point}" for point in points) or "Nothing else."
+        return f"{status_of(record).label}: {record.detail or tr('no answer yet')}"
+    return "\n".join(f"• {point}" for point in points) or tr("Nothing else.")

@@ -20,8 +20,9 @@ from textual.content import Content
 from textual.screen import Screen
 from textual.widget import Widget
 
-from switchboard_tui.config import load_settings
+from switchboard_tui.config import language_of, load_settings, use_language
 from switchboard_tui.core.errors import Refused
+from switchboard_tui.core.language import tr
 from switchboard_tui.core.settings import Settings
 from switchboard_tui.core.supervisor import Supervisor
 from switchboard_tui.core.text import one_line, plain
@@ -43,6 +44,7 @@ from switchboard_tui.room.palette import Palette
 from switchboard_tui.room.request_pane import RequestPane
 from switchboard_tui.room.supervisor_list import SupervisorList
 from switchboard_tui.room.top_bar import TopBar
+from switchboard_tui.room.views import Views
 
 if TYPE_CHECKING:
     from textual.worker import WorkType
@@ -54,19 +56,12 @@ if TYPE_CHECKING:
 _TYPING_PAUSE, _ARCHIVE_ROWS = 0.1, 200
 _FORM_DELAY = 0.03  # seconds for the list and the terminal to be drawn first
 T = TypeVar("T")
-ViewName = Literal["", "detail", "list", "events", "wall", "timeline"]
-_ENTRANCES = {"diff": "diff", "events": "events", "form": "new", "bar": "message", "terminal": "type"}
 _WIDE = 110  # columns from which the detail pane fits beside the list
 
 
 class Question(NamedTuple):
     text: str
     if_yes: m.Request | Callable[[], Awaitable[None]]
-
-
-def escape(text: str) -> str:
-    """The palette reads markup."""
-    return one_line(text, 300).replace("[", "\\[")
 
 
 class Room(App[str | None], inherit_bindings=False):
@@ -84,6 +79,7 @@ class Room(App[str | None], inherit_bindings=False):
     ) -> None:
         """`connection` has asked for the room already."""
         self.settings, self.settings_fault = settings, ""
+        use_language(settings, language_of(os.environ))
         self.palette = Palette(settings.theme, home)
         self.keymap = Keymap(settings.keys)
         super().__init__(driver_class=RoomDriver, ansi_color=bool(os.environ.get("NO_COLOR")) or None)
@@ -92,8 +88,7 @@ class Room(App[str | None], inherit_bindings=False):
         self.register_theme(self.palette.theme)
         self.theme = self.palette.theme.name
         self.home, self.folder = home, folder
-        self.view: ViewName = ""
-        self.clock: Callable[[], float] = time.time
+        self.view:         self.clock: Callable[[], float] = time.time
         self.board = Board(folder)
         self.link = Links(home, folder, self.on_news)
         self.link.local.everywhere = everywhere
@@ -103,7 +98,6 @@ class Room(App[str | None], inherit_bindings=False):
         self._is_drawn = False
         self.away = Away(self.board)
         self.guide: Callable[[Room], str] | None = None  # the demo's next step
-        self._extras: dict[str, Widget] = {}
         self.question: Question | None = None
         self.top_bar, self.list, self.detail = TopBar(), SupervisorList(), Detail()
         self.events, self.footer = EventStream(), Footer()
@@ -128,7 +122,7 @@ class Room(App[str | None], inherit_bindings=False):
             for number in (signal.SIGHUP, signal.SIGTERM):
                 loop.add_signal_handler(number, self.exit)
         self.run_worker(self.link.local.keep_up(self._connection))
-        self._name_panes()
+        self.list.border_title, self.events.border_title = tr("Supervisors"), tr("Events")
 
     def on_ready(self) -> None:
         self._is_drawn = True
@@ -166,7 +160,7 @@ class Room(App[str | None], inherit_bindings=False):
         from switchboard_tui.room.form import Form
 
         form = Form()
-        form.border_title = "Dispatch order"
+        form.border_title = tr("Dispatch order")
         with self.batch_update():
             await self._left.mount(form)
             await form.build()
@@ -190,7 +184,7 @@ class Room(App[str | None], inherit_bindings=False):
     def on_news(self, link: Link, push: m.Push | None) -> None:
         """None tells that the link is lost."""
         if isinstance(push, m.Frame):
-            (self._wall if self.view == "wall" and self._wall else self.detail).on_frame(push)
+            (self.views.wall if self.views.name == "wall" and self.views.wall else self.detail).on_frame(push)
             return
         if isinstance(push, m.Snapshot | m.Change):
             asked = self.board.asked
@@ -214,8 +208,8 @@ class Room(App[str | None], inherit_bindings=False):
     def _take_snapshot(self, link: Link, snapshot: m.Snapshot) -> None:
         self.away.look_again()
         self.detail.reconnected()
-        if self._wall:
-            self._wall.reconnected()
+        if self.views.wall:
+            self.views.wall.reconnected()
         if self._draft and not self._draft.done() and not link.name:
             self._draft.set_result(snapshot.draft)
             if snapshot.last_visit_at:
@@ -235,6 +229,8 @@ class Room(App[str | None], inherit_bindings=False):
         for host in self.link.use(settings.machines):
             self.board.forget(host, events_too=True)
             self.board.arrange()
+        if settings.language != old.language:
+            self.say(tr("The room speaks the new language once you open it again."))
         if settings != old and self._form and self._form.done():
             self._form.result().show_host()
             self._form.result().ask_broker()
@@ -247,44 +243,11 @@ class Room(App[str | None], inherit_bindings=False):
         self.events.redraw()
         if self.board.in_inbox:
             self.request_pane.show(self.board.selected)
-        if self._wall:
-            self._wall.redraw()
-        for pane in (self.top_bar, self.footer, self._extras.get("timeline")):
-            if pane:
-                pane.refresh()
+        self.views.redraw()
+        self.top_bar.refresh()
+        self.footer.refresh()
         if self._is_drawn:
             self._caller.show_title(self.board.project, self.board.supervisors.values(), self.settings.alerting)
-
-    # Views
-
-    async def toggle_view(self, name: ViewName) -> None:
-        if name in ("wall", "timeline") and name not in self._extras:
-            from switchboard_tui.room.timeline_pane import TimelinePane
-            from switchboard_tui.room.wall import Wall
-
-            pane = self._extras[name] = Wall() if name == "wall" else TimelinePane()
-            await self.query_one("#middle").mount(pane)
-            self._name_panes()
-        self.show_view("" if self.view == name else name)
-        self.screen.remove_class("-detail")
-        if self.view != "detail" and not (name == "detail" and self.scope == "diff"):
-            self.screen.set_focus(self.events if self.view == "events" else self.list)
-
-    def show_view(self, name: ViewName) -> None:
-        if name != self.view:
-            self.screen.remove_class(f"-view-{self.view}").add_class(f"-view-{name}")
-            self.view = name
-            self.redraw()
-
-    @property
-    def _wall(self) -> Wall | None:
-        return cast("Wall | None", self._extras.get("wall"))
-
-    def _name_panes(self) -> None:
-        self.list.border_title = "Inbox" if self.board.in_inbox else "Supervisors"
-        self.events.border_title = "Events"
-        if timeline := self._extras.get("timeline"):
-            timeline.border_title = "Timeline"
 
     # From the person
 
@@ -386,7 +349,7 @@ class Room(App[str | None], inherit_bindings=False):
             self.board.selected_id = None if wanted else self.board.selected_id
             self.board.rows = []
             self.board.arrange()
-            self._name_panes()
+            self.list.border_title = tr("Inbox") if wanted else tr("Supervisors")
             self.screen.set_class(wanted, "-inbox")
 
     def set_filter(self, text: str) -> None:
@@ -442,17 +405,9 @@ class Room(App[str | None], inherit_bindings=False):
         self.detail.action_open_tab(tab)
 
     def get_system_commands(self, screen: Screen[Any]) -> Iterable[SystemCommand]:
-        for action in ACTIONS:
-            about = action.why_not(self.board.selected) or action.help
-            title = f"{SCOPE_WORDS[action.scope]}{action.label} ({self.keymap.shown(action.name)})"
-            yield SystemCommand(escape(title), escape(about), partial(self._perform_from_afar, action))
+        from switchboard_tui.room.command_palette import entries
 
-    async def _perform_from_afar(self, action: Action) -> None:
-        """First goes where the action works."""
-        if action.scope not in ("room", self.scope):
-            await self.perform(_ENTRANCES[action.scope])
-        if action.scope in ("room", self.scope):
-            await self.perform(action.name)
+        return entries(self)
 
     # For the panes
 

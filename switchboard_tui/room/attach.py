@@ -12,6 +12,7 @@ import tty
 from collections.abc import Callable
 
 from switchboard_tui.core.errors import BadInput, Disconnected, Refused
+from switchboard_tui.core.language import tr
 from switchboard_tui.core.supervisor import Supervisor
 from switchboard_tui.protocol.client import Client, lost_broker
 from switchboard_tui.protocol.messages import Goodbye, Output, RawInput, Show, View, WindowClosed
@@ -54,13 +55,20 @@ def attach(connect: Callable[[], Client], supervisor_id: str, keymap: Keymap) ->
     """Returns why it ended."""
     if not (sys.stdin.isatty() and sys.stdout.isatty()):
         raise BadInput(
-            f"attach needs a terminal. For the text alone, use `switchboard output {supervisor_id}`."
+            tr(
+                "attach needs a terminal. For the text alone, use `switchboard output {supervisor_id}`.",
+                supervisor_id=supervisor_id,
+            )
         )
     client = connect()
     record = client.call(Show(supervisor_id), Supervisor)
     if record.is_final:
         raise Refused(
-            f"{record.id} is {record.state}. Read it with `switchboard output {record.id}`, or resume it."
+            tr(
+                "{id} is {state}. Read it with `switchboard output {id}`, or resume it.",
+                id=record.id,
+                state=tr(record.state),
+            )
         )
     before = termios.tcgetattr(0)
     resized, resize_writer = os.pipe()
@@ -99,7 +107,7 @@ def _relay(client: Client, supervisor_id: str, leave: re.Pattern[bytes], resized
             if typed := keys[: found.start()] if found else keys:
                 client.tell(RawInput(typed))
             if found or not keys:
-                return f"left {supervisor_id}, which goes on"
+                return tr("left {supervisor_id}, which goes on", supervisor_id=supervisor_id)
         if resized in ready:
             os.read(resized, 64)
             view()
@@ -110,6 +118,6 @@ def _relay(client: Client, supervisor_id: str, leave: re.Pattern[bytes], resized
                     case Output(data):
                         write_all(data)
                     case WindowClosed():
-                        return f"{supervisor_id} has closed"
+                        return tr("{supervisor_id} has closed", supervisor_id=supervisor_id)
                     case Goodbye():
-                        return "the broker was stopped"
+                        return tr("the broker was stopped")

@@ -8,6 +8,8 @@ import subprocess
 from contextlib import suppress
 from pathlib import Path
 
+from switchboard_tui.core.language import tr
+
 _TOOLS = (
     ("", ["pbcopy"]),
     ("WAYLAND_DISPLAY", ["wl-copy"]),
@@ -32,7 +34,7 @@ def keep_in_file(text: str, path: Path) -> str:
     """A terminal never says whether it honoured a clipboard request, so the text is also kept here."""
     path.touch(0o600)
     path.write_text(text, "utf-8")
-    return (
-        f"Asked your terminal to copy it, which some ignore. It is also in {path}. "
-        "Or hold Shift (Option in iTerm2) to use the terminal's own selection."
+    return tr(
+        "Asked your terminal to copy it, which some ignore. It is also in {path}. Or hold Shift (Option in iTerm2) to use the terminal's own selection.",
+        path=path,
     )

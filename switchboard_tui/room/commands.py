@@ -10,6 +10,7 @@ from msgspec import structs
 
 from switchboard_tui.core.attention import FOR_THE_AGENT
 from switchboard_tui.core.errors import Refused
+from switchboard_tui.core.language import tr
 from switchboard_tui.core.supervisor import Supervisor
 from switchboard_tui.core.text import one_line
 from switchboard_tui.protocol import messages as m
@@ -22,7 +23,7 @@ class Commands(ViewCommands):
     """A method for each action, under the action's name."""
 
     def inbox(self) -> None:
-        self._room.show_view("")
+        self._room.views.show("")
         self.leave()
         self._room.show_inbox(wanted=not self._room.board.in_inbox)
 
@@ -38,7 +39,7 @@ class Commands(ViewCommands):
     def option(self) -> None:
         keys = self._room.keymap.keys["option"]
         if self._room.last_key not in keys:
-            raise Refused("Press the option's own key.")
+            raise Refused(tr("Press the option's own key."))
         number, attention = keys.index(self._room.last_key) + 1, self._selected.attention
         if attention and number <= len(attention.options):
             self._room.request(structs.replace(self._answer("reply"), text=str(number)))
@@ -54,16 +55,23 @@ class Commands(ViewCommands):
             self._room.request(answer)
         else:
             (await self._room.bar()).open(
-                f"Deny {answer.id}, because", lambda text: structs.replace(answer, text=text)
+                tr("Deny {id}, because", id=answer.id), lambda text: structs.replace(answer, text=text)
             )
 
     async def reply(self) -> None:
         answer = self._answer("reply")
-        (await self._room.bar()).open(f"Reply to {answer.id}", lambda text: structs.replace(answer, text=text))
+        (await self._room.bar()).open(
+            tr("Reply to {id}", id=answer.id), lambda text: structs.replace(answer, text=text)
+        )
 
     async def correct(self) -> None:
         record = self._selected
-        title = f"Interrupt {record.id} ({record.order.route}: {one_line(record.title, 24)}) with"
+        title = tr(
+            "Interrupt {id} ({route}: {title}) with",
+            id=record.id,
+            route=record.order.route,
+            title=one_line(record.title, 24),
+        )
         (await self._room.bar()).open(title, partial(m.Correct, record.id))
 
     async def type(self) -> None:
@@ -82,11 +90,15 @@ class Commands(ViewCommands):
         room.suspended(partial(attach, room.link.of(name).connect, name.rpartition(":")[2], room.keymap))
 
     async def message(self) -> None:
-        (await self._room.bar()).open(f"Message to {self._selected.id}", partial(m.Send, self._selected.id))
+        (await self._room.bar()).open(
+            tr("Message to {id}", id=self._selected.id), partial(m.Send, self._selected.id)
+        )
 
     async def filter(self) -> None:
         self._room.focus_list()
-        (await self._room.bar()).open("Filter", None, self._room.board.filter, on_change=self._room.set_filter)
+        (await self._room.bar()).open(
+            tr("Filter"), None, self._room.board.filter, on_change=self._room.set_filter
+        )
 
     async def submit(self) -> None:
         bar = await self._room.bar()
@@ -111,7 +123,10 @@ class Commands(ViewCommands):
 
     def stop(self) -> None:
         record = self._selected
-        self._room.ask(f"Stop {record.id}? Its work is saved first. {record.title}", m.Stop(record.id))
+        self._room.ask(
+            tr("Stop {id}? Its work is saved first. {title}", id=record.id, title=record.title),
+            m.Stop(record.id),
+        )
 
     def resume(self) -> None:
         self._room.request(m.Resume(self._selected.id))
@@ -120,7 +135,7 @@ class Commands(ViewCommands):
         if not (
             names := [name for name, record in self._room.board.supervisors.items() if record.is_interrupted]
         ):
-            raise Refused("Nothing was interrupted.")
+            raise Refused(tr("Nothing was interrupted."))
         for name in names:
             self._room.request(m.Resume(name))
 
@@ -148,8 +163,8 @@ class Commands(ViewCommands):
         room = self._room
         room.clear_notifications()
         room.away.is_news = False
-        if room.view:
-            room.show_view("")
+        if room.views.name:
+            room.views.show("")
         elif room.detail.tab == "Terminal" and not (room.is_narrow and room.screen.has_class("-detail")):
             room.show_inbox(wanted=False)
             room.set_filter("")
@@ -164,8 +179,10 @@ class Commands(ViewCommands):
 
     leave_form = leave
 
-    def palette(self) -> None:
-        self._room.action_command_palette()
+    async def palette(self) -> None:
+        from textual.command import CommandPalette
+
+        await self._room.push_screen(CommandPalette(placeholder=tr("Search for commands…")))
 
     async def help(self) -> None:
         from switchboard_tui.room.sheet import keys_sheet
@@ -181,7 +198,7 @@ class Commands(ViewCommands):
 
     def _answer(self, decision: Literal["approve", "deny", "reply"]) -> m.Answer:
         if time.monotonic() - self._room.request_changed_at < _TIME_TO_READ:
-            raise Refused("Another request has just taken its place. Read that, then press again.")
+            raise Refused(tr("Another request has just taken its place. Read that, then press again."))
         return m.Answer(self._selected.id, decision, since=self._selected.attention_since)
 
     def _page(self, direction: int) -> None:

@@ -12,6 +12,7 @@ from textual.widget import Widget
 
 from switchboard_tui.core.clock import zoned
 from switchboard_tui.core.errors import Refused
+from switchboard_tui.core.language import phrase, tr
 from switchboard_tui.core.status import status_of
 from switchboard_tui.core.supervisor import Supervisor
 from switchboard_tui.core.text import one_line
@@ -27,6 +28,7 @@ if TYPE_CHECKING:
     from switchboard_tui.room.app import Room
     from switchboard_tui.room.diff_pane import DiffPane
 
+_TABS = (phrase("Terminal"), phrase("Diff"), phrase("Answer"), phrase("Report"), phrase("Order"))
 _AROUND_TERMINAL = (2, 6)  # columns and rows of frame, facts and bars when the pane fills a narrow room
 
 
@@ -45,24 +47,36 @@ class Facts(Lines):
                 [(f" {status.label}  ", status.tone), (one_line(record.detail, 400), "text")], base=bar
             )
         if record.next_check_at:
-            word = "Closes" if record.next_check_at == record.closes_at else "Next check"
+            word = tr("Closes") if record.next_check_at == record.closes_at else tr("Next check")
             when = f"{word} {zoned(record.next_check_at, room.zone)}"
             if record.closes_at and record.closes_at != record.next_check_at:
-                when = f"Closes {zoned(record.closes_at, room.zone)}"
+                when = tr("Closes {time}", time=zoned(record.closes_at, room.zone))
         else:
             when = (
-                f"{room.keymap.shown('message')} or {room.keymap.shown('type')} goes on"
+                tr(
+                    "{message} or {type} goes on",
+                    message=room.keymap.shown("message"),
+                    type=room.keymap.shown("type"),
+                )
                 if record.is_final and not room.detail.is_in_diff
                 else ""
             )
-        place = one_line(record.workspace.branch or "in place")
+        place = one_line(record.workspace.branch or tr("in place"))
         model = record.profile.model_for(record.order)
         place = f"{one_line(model, 30)} · {place}" if model else place
-        place = f"{record.tokens:,} tokens · {place}" if record.tokens else place
-        place = f"asked by {one_line(record.managed.by, 30)} · {place}" if record.managed else place
+        place = tr("{tokens:,} tokens · {place}", tokens=record.tokens, place=place) if record.tokens else place
+        place = (
+            tr("asked by {by} · {place}", by=one_line(record.managed.by, 30), place=place)
+            if record.managed
+            else place
+        )
         guard = f" {record.guard_word} ·" if record.started_at and not record.is_final else ""
         tone = "good" if record.reference_echo == "repeated" else "warning"
-        echo = [(f" reference use {record.reference_word} ·", tone)] if record.order.reference else []
+        echo = (
+            [(tr(" reference use {reference_word} ·", reference_word=record.reference_word), tone)]
+            if record.order.reference
+            else []
+        )
         facts = (
             [*keys, *echo]
             if (keys := answer_keys(record, room.keymap))
@@ -100,7 +114,8 @@ class Detail(Widget):
     @property
     def tabs(self) -> tuple[str, ...]:
         record = self.room.board.selected
-        return ("Terminal", "Answer" if record and record.assignment.is_request else "Diff", "Report", "Order")
+        other = "Diff" if record and record.assignment.is_request else "Answer"
+        return tuple(tab for tab in _TABS if tab != other)
 
     @property
     def is_in_diff(self) -> bool:
@@ -111,8 +126,8 @@ class Detail(Widget):
 
     def action_open_tab(self, tab: str) -> None:
         self.tab = tab
-        if self.room.view != "detail":
-            self.room.show_view("")
+        if self.room.views.name != "detail":
+            self.room.views.show("")
         if (tab != "Terminal" and self.terminal.has_focus) or (tab != "Diff" and self.is_in_diff):
             self.room.focus_list()
         self.terminal.display, self.page.display = tab == "Terminal", tab in ("Answer", "Report", "Order")
@@ -141,7 +156,7 @@ class Detail(Widget):
         if self._viewed and frame.id == self._viewed.id:
             self.terminal.show(frame)
             behind = frame.history - frame.top
-            self.room.set_subtitle(self, f"{behind} lines back" if behind else "")
+            self.room.set_subtitle(self, tr("{behind} lines back", behind=behind) if behind else "")
 
     def view(self) -> None:
         """Tells the broker which terminal is in view, and at what size."""
@@ -155,7 +170,7 @@ class Detail(Widget):
             return
         typing = room.screen.focused is self.terminal
         view = View(
-            "" if room.view == "wall" else room.board.selected_id or "",
+            "" if room.views.name == "wall" else room.board.selected_id or "",
             size.width,
             size.height,
             typing=typing,
@@ -182,13 +197,13 @@ class Detail(Widget):
         self.facts.refresh()
         if is_other:
             tabs = " ".join(
-                f"[@click=app.open_tab('{tab}')][{'b $foreground' if tab == self.tab else '$quiet'}]{tab}[/][/]"
+                f"[@click=app.open_tab('{tab}')][{'b $foreground' if tab == self.tab else '$quiet'}]{tr(tab)}[/][/]"
                 for tab in self.tabs
             )
-            self.border_title = Content.from_markup(f"{record.id} · {tabs}" if record else "Terminal")
+            self.border_title = Content.from_markup(f"{record.id} · {tabs}" if record else tr("Terminal"))
         if self.tab == "Diff":
             if is_other:
-                self.diff.say("Reading the diff…" if record else "")
+                self.diff.say(tr("Reading the diff…") if record else "")
             self.diff.show_comments(record.comments if record else ())
             if record and (is_other or not old or (old.state, old.result) != (record.state, record.result)):
                 self.reload_diff()
@@ -204,10 +219,10 @@ class Detail(Widget):
 
             return side_by_side(group, self.page.size.width - 2, self.room.keymap.shown("follow_up"))
         if self.tab == "Answer":
-            return record.claim if record.is_answered else f"No answer. {record.detail}"
+            return record.claim if record.is_answered else tr("No answer. {detail}", detail=record.detail)
         if self.tab == "Report":
             return build_report(record, self.room.zone, self.room.clock()).markdown()
-        return "A plain window has no order." if record.order.is_plain_window else order_prompt(record)
+        return tr("A plain window has no order.") if record.order.is_plain_window else order_prompt(record)
 
     def _asked_with(self, record: Supervisor) -> list[Supervisor]:
         return [*filter(None, map(self.room.board.supervisors.get, record.assignment.group))]

@@ -10,6 +10,7 @@ from textual import events
 from textual.strip import Strip
 
 from switchboard_tui.core.diff import Comment, FileDiff, Line, parse_diff
+from switchboard_tui.core.language import tr
 from switchboard_tui.core.text import counted, plain, visible
 from switchboard_tui.room.lines import Lines, Span, wrap
 
@@ -38,7 +39,7 @@ class DiffPane(Lines, can_focus=True):
 
     def show(self, diff: str) -> None:
         if diff != self._diff:
-            self._diff, self._notice, self._files = diff, "Nothing has changed.", parse_diff(diff)
+            self._diff, self._notice, self._files = diff, tr("Nothing has changed."), parse_diff(diff)
             self._lines, self._starts, self._colours = [], [], {}
             for file in self._files:
                 self._starts.append(len(self._lines))
@@ -155,7 +156,11 @@ class DiffPane(Lines, can_focus=True):
             (f"+{added:,} ", "good"),
             (f"-{removed:,}", "bad"),
         ]
-        unsent = f"{counted(len(self._comments), 'comment')} to send " if self._comments else ""
+        unsent = (
+            tr("{comments} to send ", comments=counted(len(self._comments), "comment"))
+            if self._comments
+            else ""
+        )
         rows = [(self.strip(total, [(unsent, "warning")], palette.bar), self._cursor)]
         shown = self._list_height - 1
         first = max(0, min(current - shown // 2, len(files) - shown))

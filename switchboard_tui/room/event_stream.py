@@ -7,6 +7,7 @@ from textual.strip import Strip
 
 from switchboard_tui.core.clock import time_of_day
 from switchboard_tui.core.events import Event, Kind
+from switchboard_tui.core.language import tr
 from switchboard_tui.core.text import one_line, padded
 from switchboard_tui.room.lines import Lines
 
@@ -93,22 +94,29 @@ class EventStream(Lines, can_focus=True):
             self._end = next(
                 (place for place in range(self._end, 0, -1) if self._events[place - 1].at <= held.at), 0
             )
-        parts = [f"only {own}" if own else "", f"filter: {one_line(self.filter, 30)}" if words else ""]
-        parts += [f"holding still, {len(self._events) - self._end} newer: {key('newer_events')}"] * bool(
-            self.held
-        )
+        parts = [
+            tr("only {own}", own=own) if own else "",
+            tr("filter: {filter}", filter=one_line(self.filter, 30)) if words else "",
+        ]
+        parts += [
+            tr(
+                "holding still, {count} newer: {newer_events}",
+                count=len(self._events) - self._end,
+                newer_events=key("newer_events"),
+            )
+        ] * bool(self.held)
         self.room.set_subtitle(self, " · ".join(filter(None, parts)))
         self.refresh()
 
     def render_line(self, y: int) -> Strip:
         if (event := self._at(y)) is None:
-            none = "No event matches." if self.room.board.events else "No events yet."
+            none = tr("No event matches.") if self.room.board.events else tr("No events yet.")
             return self.strip([(f" {none}" if not self._events and y == 0 else "", "quiet")])
         width = max(len(name) for name in ("s00", *(f"{host}:s00" for host in self.room.link.hosts)))
         return self.strip(
             [
                 (f" {time_of_day(event.at, self.room.zone)} {event.supervisor:<{width}} ", "quiet"),
-                (padded(_word(event.kind), 16) + " ", _tone(event)),
+                (padded(tr(word_for(event.kind)), 16) + " ", _tone(event)),
                 (event.summary, "text"),
             ]
         )
@@ -118,7 +126,7 @@ class EventStream(Lines, can_focus=True):
         return self._events[index] if index < self._end else None
 
 
-def _word(kind: str) -> str:
+def word_for(kind: str) -> str:
     return kind.replace("_requested", "").replace("chain_", "").replace("_", " ")
 
 

@@ -5,8 +5,10 @@ from __future__ import annotations
 from textual import events
 from textual.strip import Strip
 
+from switchboard_tui.core.language import tr
 from switchboard_tui.core.lifecycle import State
 from switchboard_tui.core.supervisor import Supervisor
+from switchboard_tui.core.text import padded
 from switchboard_tui.room.actions import ACTIONS, Action
 from switchboard_tui.room.lines import Lines, Span, entry_at, width_of
 
@@ -19,7 +21,12 @@ class Footer(Lines):
         if room.question:
             return self.strip(
                 [(f" {room.question.text}", "warning")],
-                [("y", "strong"), (" yes  ", "quiet"), ("n", "strong"), (" no ", "quiet")],
+                [
+                    ("y", "strong"),
+                    (padded(f" {tr('yes')}", 6), "quiet"),
+                    ("n", "strong"),
+                    (f" {tr('no')} ", "quiet"),
+                ],
                 room.palette.bar,
             )
         return self.strip([span for _, spans in self._entries() for span in spans], base=room.palette.bar)
@@ -69,8 +76,8 @@ class Footer(Lines):
 
 def _label(action: Action, selected: Supervisor | None) -> str:
     now = {
-        "close": selected and selected.is_final and "Dismiss",
-        "diff": selected and selected.assignment.is_request and "Answer",
-        "resume": selected and selected.state == State.QUEUED and "Start now",
+        "close": selected and selected.is_final and tr("Dismiss"),
+        "diff": selected and selected.assignment.is_request and tr("Answer"),
+        "resume": selected and selected.state == State.QUEUED and tr("Start now"),
     }
-    return now.get(action.name) or action.label
+    return now.get(action.name) or tr(action.label)

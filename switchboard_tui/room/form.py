@@ -14,7 +14,8 @@ from textual.timer import Timer
 from textual.widgets import Static
 
 from switchboard_tui.core.errors import Problem, Refused
-from switchboard_tui.core.order import LISTS, Order
+from switchboard_tui.core.language import phrase, tr
+from switchboard_tui.core.order import LISTS, Order, label_of
 from switchboard_tui.core.red_lines import enforceable_form
 from switchboard_tui.core.tables import fields_of
 from switchboard_tui.core.text import plain
@@ -29,12 +30,12 @@ if TYPE_CHECKING:
     from switchboard_tui.room.app import Room
 
 _MAIN = {
-    "target": "What is to be done?",
+    "target": phrase("What is to be done?"),
     "split": "",
-    "red_lines": "Such as protect: tests/**",
-    "host": "This machine",
+    "red_lines": phrase("Such as protect: tests/**"),
+    "host": phrase("This machine"),
     "route": "",
-    "acceptance": "None. Such as VERIFY: pytest -q",
+    "acceptance": phrase("None. Such as VERIFY: pytest -q"),
 }
 _PROSE = ("target", "split", "report", "reference")
 _WITH_PATHS = ("red_lines", "deliverables", "attachments")
@@ -126,8 +127,8 @@ class Form(VerticalScroll, can_focus=False, inherit_bindings=False):
             )
             self._show()
             return
-        remarks = self._preview and Remarks(self._preview, self.values, self.room.keymap)
-        if remarks and (choices := ["", *self.room.link.hosts] if name == "host" else remarks.choices(name)):
+        remarks = Remarks(self._preview or await self.look(), self.values, self.room.keymap)
+        if choices := ["", *self.room.link.hosts] if name == "host" else remarks.choices(name):
             current = self._fields[name].text.strip() or ("" if name == "host" else remarks.default(name))
             self._set(name, choices[(choices.index(current) + 1) % len(choices) if current in choices else 0])
 
@@ -273,8 +274,8 @@ class Form(VerticalScroll, can_focus=False, inherit_bindings=False):
         for name in names:
             field = self._fields[name] = Field(name, multiline=name in _PROSE or name in LISTS)
             field.set_text(self._values.get(name, ""))
-            field.placeholder = _MAIN.get(name, "")
-            label = Static(name.replace("_", " ").capitalize().replace("Mcp", "MCP"), classes="label")
+            field.placeholder = tr(_MAIN.get(name, ""))
+            label = Static(label_of(name), classes="label")
             if name not in _MAIN:
                 field.add_class("more")
                 label.add_class("more")
@@ -297,7 +298,9 @@ class Form(VerticalScroll, can_focus=False, inherit_bindings=False):
         for name, field in self._fields.items():
             if name not in values and name not in ("split", "host"):
                 default = "" if name in ("target", "red_lines") else remarks.default(name)
-                field.placeholder = Content(plain(default or _MAIN.get(name) or fields_of(Order)[name].about))
+                field.placeholder = Content(
+                    plain(default or tr(_MAIN.get(name) or fields_of(Order)[name].about))
+                )
             lines = [(problem.message, "$error") for problem in problems if problem.field == name]
             lines += [(self._paths.shown, "$primary")] * bool(
                 field.has_focus and name in _WITH_PATHS and self._paths.shown
@@ -305,9 +308,10 @@ class Form(VerticalScroll, can_focus=False, inherit_bindings=False):
             lines += [(" · ".join(self.room.link.hosts), "$quiet")] * (name == "host" and field.has_focus)
             is_blank = name not in values and name not in _MAIN and field.has_focus
             lines += (
-                [(fields_of(Order)[name].about, "$quiet")] if is_blank and not remarks.choices(name) else []
+                [(tr(fields_of(Order)[name].about), "$quiet")] if is_blank and not remarks.choices(name) else []
             )
-            lines += remarks.under(name, has_focus=field.has_focus)
+            is_wanted = self.has_focus_within or name == "target"  # at rest, the list needs the lines more
+            lines += remarks.under(name, has_focus=field.has_focus) if is_wanted else []
             _fill(self._remarks[name], lines if field.display else [])
         summary = [(str(problem), "$error") for problem in elsewhere]
         _fill(

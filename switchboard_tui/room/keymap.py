@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Mapping
 
 from switchboard_tui.core.errors import BadInput, Problem
+from switchboard_tui.core.language import tr
 from switchboard_tui.room.actions import ACTIONS, Action, Scope
 
 _MODIFIERS = ("alt", "ctrl", "shift", "super")
@@ -31,7 +32,9 @@ class Keymap:
             if name not in self.keys:
                 from switchboard_tui.core.tables import suggestion
 
-                raise _bad_key(name, f"no such action. {suggestion(name, [*self.keys])}")
+                raise _bad_key(
+                    name, tr("no such action. {suggestion}", suggestion=suggestion(name, [*self.keys]))
+                )
             self.keys[name] = [
                 _canonical(name, key.strip()) for key in ([keys] if keys == "," else keys.split(","))
             ]
@@ -54,9 +57,9 @@ class Keymap:
         return self.find(scope, key) or (self.find("room", key) if scope in ("diff", "events") else None)
 
     def shown(self, name: str, *, every: bool = False) -> str:
-        keys = [_shown(key) for key in self.keys[name]] or ["(no key)"]
+        keys = [_shown(key) for key in self.keys[name]] or [tr("(no key)")]
         if every and len(keys) > 4:
-            return f"{keys[0]} to {keys[-1]}"
+            return tr("{keys} to {keys2}", keys=keys[0], keys2=keys[-1])
         return " or ".join(keys) if every else keys[0]
 
 
@@ -71,7 +74,7 @@ def _canonical(name: str, key: str) -> str:
     if len(last) > 1 or "ctrl" in modifiers:
         last = {"esc": "escape", "return": "enter"}.get(last.lower(), last.lower())
     if not set(modifiers) <= set(_MODIFIERS) or (len(last) != 1 and last not in _NAMED_KEYS):
-        raise _bad_key(name, f'"{key}" is not a key. Write one such as "g", "ctrl+g" or "f2".')
+        raise _bad_key(name, tr('"{key}" is not a key. Write one such as "g", "ctrl+g" or "f2".', key=key))
     return last.upper() if modifiers == ["shift"] and len(last) == 1 else "+".join([*modifiers, last])
 
 

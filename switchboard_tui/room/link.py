@@ -13,6 +13,7 @@ from typing import Any, Literal, TypeVar
 from msgspec import structs
 
 from switchboard_tui.core.errors import Disconnected, Refused
+from switchboard_tui.core.language import tr
 from switchboard_tui.core.settings import Host
 from switchboard_tui.core.supervisor import Supervisor
 from switchboard_tui.home import Home
@@ -48,7 +49,7 @@ class Link:
     async def call(self, request: m.Request, reply_type: type[T]) -> T:
         await self._settled.wait()
         if self._client is None:
-            raise Disconnected(self.trouble or "The broker is not connected, so nothing was sent.")
+            raise Disconnected(self.trouble or tr("The broker is not connected, so nothing was sent."))
         return self._incoming(await self._client.call(self._outgoing(request), reply_type))
 
     def connect(self) -> Client:

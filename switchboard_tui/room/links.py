@@ -7,6 +7,7 @@ from collections.abc import Callable, Iterator, Mapping
 from typing import TypeVar
 
 from switchboard_tui.core.errors import BadInput, Problem, Refused
+from switchboard_tui.core.language import tr
 from switchboard_tui.core.settings import Host
 from switchboard_tui.core.tables import suggestion
 from switchboard_tui.core.text import one_line
@@ -52,8 +53,10 @@ class Links:
         if not (name := fields.get("host", "").strip()):
             return self.local
         if name not in self.hosts:
-            fix = suggestion(name, [*self.hosts]) if self.hosts else "Clear it."
-            raise BadInput(Problem("host", f"no host is called {one_line(name, 40)}. {fix}"))
+            fix = suggestion(name, [*self.hosts]) if self.hosts else tr("Clear it.")
+            raise BadInput(
+                Problem("host", tr("no host is called {name}. {fix}", name=one_line(name, 40), fix=fix))
+            )
         return self.hosts[name]
 
     def tell(self, request: m.Request) -> None:
@@ -85,7 +88,7 @@ class Links:
     def _link_for(self, request: m.Request) -> Link:
         if isinstance(request, About):
             if host_of(request.id) and host_of(request.id) not in self.hosts:
-                raise Refused(f"{host_of(request.id)} is no longer in config.toml.")
+                raise Refused(tr("{host_of} is no longer in config.toml.", host_of=host_of(request.id)))
             return self.of(request.id)
         if isinstance(request, m.Orders):
             return self.for_form(request.fields)

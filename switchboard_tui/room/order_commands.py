@@ -7,6 +7,7 @@ from functools import partial
 from typing import Any
 
 from switchboard_tui.core.errors import Refused
+from switchboard_tui.core.language import phrase, tr
 from switchboard_tui.core.order import UNCONFIRMED_BYPASS, as_typed, from_template
 from switchboard_tui.core.supervisor import Supervisor
 from switchboard_tui.protocol import messages as m
@@ -28,14 +29,14 @@ _WINDOW_FIELDS = (
     "lift",
 )
 _EARLIER_ORDERS = 100
-_BYPASS_QUESTION = "Bypass: the agent runs anything without asking, and only the red lines hold. Go on?"
+_BYPASS_QUESTION = phrase("Bypass: the agent runs anything without asking, and only the red lines hold. Go on?")
 
 
 class OrderCommands(ResultCommands):
     _unsplit: Mapping[str | None, str] = {}  # the last split that was put away, by its target, with its edits
 
     async def new(self) -> None:
-        self._room.show_view("")
+        self._room.views.show("")
         self._room.screen.remove_class("-detail")
         self._room.show_inbox(wanted=False)
         (await self._room.form()).enter()
@@ -44,21 +45,29 @@ class OrderCommands(ResultCommands):
         record = self._selected
         # A rewritten order starts with its repairs unspent.
         await self._fill_form(
-            record.typed_fields | self._place_of(record) | {"chain": ""}, f"the order of {record.id}"
+            record.typed_fields | self._place_of(record) | {"chain": ""}, tr("the order of {id}", id=record.id)
         )
 
     def _place_of(self, record: Supervisor) -> dict[str, str]:
         link = self._room.link.of(record.id)
         if record.project != link.project:
             raise Refused(
-                f"{record.id} is of another project. Open the room in {record.project} to write its orders."
+                tr(
+                    "{id} is of another project. Open the room in {project} to write its orders.",
+                    id=record.id,
+                    project=record.project,
+                )
             )
         return {"host": link.name} if link.name else {}
 
     async def begin_from(self) -> None:
         room = self._room
         starts = [
-            (f"template {name}: {table.get('target', '')}", name, from_template(table, ""))
+            (
+                tr("template {name}: {get}", name=name, get=table.get("target", "")),
+                name,
+                from_template(table, ""),
+            )
             for name, table in room.settings.templates.items()
         ]
         earlier = await room.link.local.call(
@@ -69,7 +78,7 @@ class OrderCommands(ResultCommands):
             (f"{one.id} {one.title}", one.id, dict(one.fields_to_repeat)) for one in reversed(by_title.values())
         ]
         if not starts:
-            raise Refused("There is no earlier order, and config.toml has no [templates.NAME].")
+            raise Refused(tr("There is no earlier order, and config.toml has no [templates.NAME]."))
 
         async def fill(place: int) -> None:
             _, name, fields = starts[place]
@@ -81,7 +90,7 @@ class OrderCommands(ResultCommands):
                 (await room.form()).open_gap(*frame.split("{target}", 1))
             room.redraw()
 
-        await self._pick("Begin from", [line for line, _, _ in starts], fill)
+        await self._pick(tr("Begin from"), [line for line, _, _ in starts], fill)
 
     async def _fill_form(self, fields: dict[str, str], what: str) -> None:
         form = await self._room.form()
@@ -91,7 +100,7 @@ class OrderCommands(ResultCommands):
             await self.new()
 
         if "target" in form.values:
-            self._room.ask(f"Replace your draft with {what}?", load)
+            self._room.ask(tr("Replace your draft with {what}?", what=what), load)
         else:
             await load()
 
@@ -101,7 +110,7 @@ class OrderCommands(ResultCommands):
             records = await self._start(form.values, from_form=True, confirm_bypass=confirmed)
         except Refused as error:
             if error.problems == [UNCONFIRMED_BYPASS]:
-                self._room.ask(_BYPASS_QUESTION, partial(self.dispatch, confirmed=True))
+                self._room.ask(tr(_BYPASS_QUESTION), partial(self.dispatch, confirmed=True))
             else:
                 await form.refuse(error.problems)
             return
@@ -120,7 +129,7 @@ class OrderCommands(ResultCommands):
         except Refused as error:
             if error.problems != [UNCONFIRMED_BYPASS]:
                 raise
-            self._room.ask(_BYPASS_QUESTION, partial(self.window, confirmed=True))
+            self._room.ask(tr(_BYPASS_QUESTION), partial(self.window, confirmed=True))
         else:
             self._focus_terminal()
 
@@ -147,7 +156,10 @@ class OrderCommands(ResultCommands):
             form.set_split(parts)
         else:
             raise Refused(
-                f"This reads as one task. {self._room.keymap.shown('ask_for_split')} asks an agent to split it."
+                tr(
+                    "This reads as one task. {ask_for_split} asks an agent to split it.",
+                    ask_for_split=self._room.keymap.shown("ask_for_split"),
+                )
             )
 
     async def ask_for_split(self) -> None:
@@ -160,7 +172,9 @@ class OrderCommands(ResultCommands):
             finally:
                 form.set_asking(wanted=False)
             if any(form.values.get(name) != asked.get(name) for name in ("target", "split")):
-                raise Refused(f"You have changed the order meanwhile, so this split is not used:\n{parts}")
+                raise Refused(
+                    tr("You have changed the order meanwhile, so this split is not used:\n{parts}", parts=parts)
+                )
             form.set_split(parts)
 
         if not form.is_asking:
@@ -192,7 +206,14 @@ class OrderCommands(ResultCommands):
     def resend(self) -> None:
         async def send(name: str) -> None:
             record = await self._room.link.call(m.Resend(name), Supervisor)
-            self._room.say(f"{name} goes again as {record.id}: {record.assignment.acknowledgement}")
+            self._room.say(
+                tr(
+                    "{name} goes again as {id}: {acknowledgement}",
+                    name=name,
+                    id=record.id,
+                    acknowledgement=record.assignment.acknowledgement,
+                )
+            )
 
         self._room.request(partial(send, self._selected.id))
 
@@ -203,7 +224,7 @@ class OrderCommands(ResultCommands):
         self._room.request(m.Move(self._selected.id, "down"))
 
     async def follow_up(self) -> None:
-        title = "Send them their differences, and (if you like)"
+        title = tr("Send them their differences, and (if you like)")
         (await self._room.bar()).open(title, partial(m.FollowUp, self._selected.id))
 
     async def _start(self, fields: dict[str, Any], **options: Any) -> list[Supervisor]:

@@ -11,6 +11,7 @@ from textual.theme import BUILTIN_THEMES, Theme
 
 from switchboard_tui.config import read_toml
 from switchboard_tui.core.errors import BadInput, Problem
+from switchboard_tui.core.language import tr
 from switchboard_tui.core.tables import suggestion
 from switchboard_tui.core.text import one_line
 from switchboard_tui.home import Home
@@ -27,7 +28,11 @@ def theme_files(home: Home) -> dict[str, Path]:
 class Palette:
     def __init__(self, name: str, home: Home) -> None:
         if name not in (files := theme_files(home)):
-            cause = f"no theme is called {one_line(name, 40)}. {suggestion(name, [*files])}"
+            cause = tr(
+                "no theme is called {name}. {suggestion}",
+                name=one_line(name, 40),
+                suggestion=suggestion(name, [*files]),
+            )
             raise BadInput(Problem(f"{home.config_file}: theme", cause))
         self.name = name
         self.dark, colours = _read(_SHIPPED / "terminal.toml" if os.environ.get("NO_COLOR") else files[name])
@@ -39,6 +44,7 @@ class Palette:
         self.tones = {
             role: Style(color=colour, bold=role == "urgent" or None) for role, colour in colours.items()
         }
+        self.tones["quiet"] += Style(dim=colours["quiet"] == colours["text"] or None)
         self.tones["strong"] = Style(bold=True)
         self.theme = _for_textual(colours, dark=self.dark)
 
@@ -50,20 +56,25 @@ def _read(file: Path) -> tuple[bool, dict[str, str]]:
     """A role that it leaves out is as in our dark or light theme."""
     table, problems = read_toml(file), []
     if not isinstance(dark := table.pop("dark", True), bool):
-        problems.append(Problem(f"{file}: dark", "give true or false."))
+        problems.append(Problem(f"{file}: dark", tr("give true or false.")))
     colours = read_toml(_SHIPPED / ("dark.toml" if dark else "light.toml"))
     del colours["dark"]
     for role, given in table.items():
         where, colour = f"{file}: {one_line(role, 40)}", re.sub("[ -]", "_", str(given).strip().lower())
         if role not in colours:
-            problems.append(Problem(where, f"no such role. {suggestion(role, [*colours])}"))
+            problems.append(
+                Problem(where, tr("no such role. {suggestion}", suggestion=suggestion(role, [*colours])))
+            )
         elif _COLOUR.fullmatch(colour := re.sub(r"^#(\w)(\w)(\w)$", r"#\1\1\2\2\3\3", colour)):
             colours[role] = colour
         else:
             problems.append(
                 Problem(
                     where,
-                    f'{one_line(repr(given), 40)} is no colour. Write one such as "#62aef7", "blue" or "default".',
+                    tr(
+                        '{given} is no colour. Write one such as "#62aef7", "blue" or "default".',
+                        given=one_line(repr(given), 40),
+                    ),
                 )
             )
     if problems:

@@ -11,6 +11,7 @@ from textual.content import Content
 from textual.screen import ModalScreen
 from textual.widgets import OptionList
 
+from switchboard_tui.core.language import tr
 from switchboard_tui.core.text import one_line
 
 
@@ -24,7 +25,7 @@ class Picker(ModalScreen[int]):
 
     def compose(self) -> ComposeResult:
         options = OptionList(*(Content(one_line(line)) for line in self._lines))
-        options.border_title, options.border_subtitle = Content(self._heading), "Enter chooses · Esc closes"
+        options.border_title, options.border_subtitle = Content(self._heading), tr("Enter chooses · Esc closes")
         yield options
 
     def on_click(self, event: events.Click) -> None:

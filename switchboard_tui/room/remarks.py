@@ -3,10 +3,12 @@
 from __future__ import annotations
 
 from switchboard_tui.core.dispatcher.advice import Planned
-from switchboard_tui.core.order import Order, as_typed
+from switchboard_tui.core.dispatcher.assignment import UNCHECKED, UNVOUCHED
+from switchboard_tui.core.language import spellings, tr
+from switchboard_tui.core.order import Order, as_typed, label_of
 from switchboard_tui.core.red_lines import enforceable_form, rules_of
 from switchboard_tui.core.tables import fields_of
-from switchboard_tui.core.text import counted, one_line
+from switchboard_tui.core.text import counted, one_line, padded
 from switchboard_tui.protocol.messages import Preview
 from switchboard_tui.room.keymap import Keymap
 
@@ -47,7 +49,7 @@ class Remarks:
             for record in (planned.record for planned in self._preview.orders)
         }
         return (
-            "as in the split"
+            tr("as in the split")
             if self._is_split and name == "after"
             else " or ".join(sorted(filter(None, found)))
         )
@@ -68,18 +70,20 @@ class Remarks:
         if not self._first or self._preview.is_greeting:
             return ""
         if len(group := self._first.record.assignment.group) == len(self._preview.orders):
-            how = "A race of" if self._first.record.assignment.is_race else "A question to"
-            return f"{how} {len(group)} agents"
+            how = tr("A race of") if self._first.record.assignment.is_race else tr("A question to")
+            return tr("{how} {count} agents", how=how, count=len(group))
         if self._preview.orders[1:]:
             return f"{counted(len(self._preview.orders), 'order')}: " + one_line(
                 " ".join(one.record.assignment.grade_label for one in self._preview.orders), 40
             )
         record, assignment = self._first.record, self._first.record.assignment
-        who = "you" if record.is_direct else assignment.member or "queued"
-        model = record.profile.model_for(record.order) or ("" if record.is_direct else "its own model")
-        goal = "needs a fix" if has_problems else self._first.contract.grade.replace("_", " ")
+        who = tr("you") if record.is_direct else assignment.member or tr("queued")
+        model = record.profile.model_for(record.order) or ("" if record.is_direct else tr("its own model"))
+        goal = tr("needs a fix") if has_problems else tr(self._first.contract.grade.replace("_", " "))
         parts = (
-            [f"Grade {assignment.grade_label}", who, model, goal] if self._has_work else [f"next: {who}", model]
+            [tr("Grade {grade_label}", grade_label=assignment.grade_label), who, model, goal]
+            if self._has_work
+            else [tr("next: {who}", who=who), model]
         )
         return one_line(" · ".join(filter(None, parts)))
 
@@ -97,9 +101,11 @@ class Remarks:
             return lines + self._holds(every_default=has_focus)
         if name == "acceptance" and name in self._values and not self._is_split:
             order = self._order
-            counts = f"we run {len(order.checks)}, you confirm {len(order.confirmations)}"
+            counts = tr(
+                "we run {count}, you confirm {count2}", count=len(order.checks), count2=len(order.confirmations)
+            )
             is_moot = self._first and self._first.record.assignment.is_request and not order.acceptance
-            return [*lines, ("none is run: the answer is the result" if is_moot else counts, "$quiet")]
+            return [*lines, (tr("none is run: the answer is the result") if is_moot else counts, "$quiet")]
         if has_focus and len(choices := self.choices(name)) > 1:
             lines.append((" · ".join(choices[:20]), "$quiet"))
         if name == "route" and has_focus and self._first:
@@ -115,22 +121,37 @@ class Remarks:
         if (count := self._preview.uncommitted) and is_active:
             carry = self._key("carry")
             fate = (
-                f"will be carried along. {carry} leaves them."
+                tr("will be carried along. {carry} leaves them.", carry=carry)
                 if self._order.carry
-                else f"will not be in the workspace. {carry} carries them."
+                else tr("will not be in the workspace. {carry} carries them.", carry=carry)
             )
-            lines.append((f"{counted(count, 'uncommitted change')} of yours {fate}", "$warning"))
+            lines.append(
+                (
+                    tr("{changes} of yours {fate}", changes=counted(count, "uncommitted change"), fate=fate),
+                    "$warning",
+                )
+            )
         return lines if is_unfolded else [*lines, (self._folded(), "$quiet")]
 
     def _about_target(self) -> list[Line]:
-        title = self._preview.settings.voice.title
+        title = tr(self._preview.settings.voice.title)
         if self._is_asking:
-            return [(f"{title}: asking a cheap agent for a split…", "$primary")]
+            return [(tr("{title}: asking a cheap agent for a split…", title=title), "$primary")]
         if self._is_split:
-            return [("Only the split below is sent.", "$quiet")]
+            return [(tr("Only the split below is sent."), "$quiet")]
         if self._preview.split:
             count = sum(not line.startswith(" ") for line in self._preview.split.splitlines())
-            return [(f"{title}: this reads as {count} tasks. {self._key('split')} splits it.", "$primary")]
+            return [
+                (
+                    tr(
+                        "{title}: this reads as {count} tasks. {split} splits it.",
+                        title=title,
+                        count=count,
+                        split=self._key("split"),
+                    ),
+                    "$primary",
+                )
+            ]
         return []
 
     def _parts(self, *, has_focus: bool) -> list[Line]:
@@ -138,14 +159,16 @@ class Remarks:
         for number, planned in enumerate(self._preview.orders[:_MOST_PARTS], 1):
             record, assignment = planned.record, planned.record.assignment
             when = (
-                "after " + ", ".join(str(place + 1) for place in planned.after)
+                tr("after {pending}", pending=", ".join(str(place + 1) for place in planned.after))
                 if planned.after
-                else assignment.member or "queued"
+                else assignment.member or tr("queued")
             )
-            how = ["read-only"] * assignment.is_request + ["plan first"] * record.order.plan_first
-            how += [f"risk: {risk.partition(':')[0]}" for risk in assignment.risks if "no check" not in risk][
-                :1
-            ]
+            how = [tr("read-only")] * assignment.is_request + [tr("plan first")] * record.order.plan_first
+            how += [
+                tr("risk: {risk}", risk=risk.replace("：", ":").partition(":")[0])
+                for risk in assignment.risks
+                if risk not in spellings(UNCHECKED) | spellings(UNVOUCHED)
+            ][:1]
             facts = [
                 assignment.grade_label,
                 when,
@@ -160,23 +183,48 @@ class Remarks:
                 )
             )
         rest = len(self._preview.orders) - _MOST_PARTS
-        lines += [(f"and {rest} more. {self._key('plan')} shows all.", "$quiet")] * (rest > 0)
-        tips = f"End a line with [after 1; grade A; member {[*self._preview.settings.members][-1]}]. {self._key('split')} unsplits; {self._key('ask_for_split')} asks an agent."
+        lines += [(tr("and {rest} more. {plan} shows all.", rest=rest, plan=self._key("plan")), "$quiet")] * (
+            rest > 0
+        )
+        tips = tr(
+            "End a line with [after 1; grade A; member {members}]. {split} unsplits; {ask_for_split} asks an agent.",
+            members=[*self._preview.settings.members][-1],
+            split=self._key("split"),
+            ask_for_split=self._key("ask_for_split"),
+        )
         return lines + [(tips, "$quiet")] * has_focus
 
     def _assessment(self, planned: Planned) -> list[Line]:
         record, assignment = planned.record, planned.record.assignment
-        waits = f". It will wait: {record.activity}" if record.activity else ""
-        lines = [(f"Grade {assignment.grade_label}: {assignment.grade_reason}{waits}", "$foreground")]
-        lines += [(f"Risk: {risk}", "$warning") for risk in assignment.risks if "no check" not in risk]
+        waits = tr(". It will wait: {activity}", activity=record.activity) if record.activity else ""
+        lines = [
+            (
+                tr(
+                    "Grade {grade_label}: {grade_reason}{waits}",
+                    grade_label=assignment.grade_label,
+                    grade_reason=assignment.grade_reason,
+                    waits=waits,
+                ),
+                "$foreground",
+            )
+        ]
+        lines += [
+            (tr("Risk: {risk}", risk=risk), "$warning")
+            for risk in assignment.risks
+            if risk not in spellings(UNCHECKED) | spellings(UNVOUCHED)
+        ]
         lines += [(warning, "$warning") for warning in planned.contract.warnings]
         lines += [(assignment.advice, "$quiet")] if assignment.advice else []
         if card := next((card for card in planned.patterns if card.id == record.order.pattern), None):
-            lines.append((f"{card.id}: {card.shape}", "$primary"))
+            lines.append((f"{card.id}: {tr(card.shape)}", "$primary"))
         elif planned.patterns:
             lines.append(
                 (
-                    f"{self._key('pattern')} tries a way of working: {', '.join(card.id for card in planned.patterns)}",
+                    tr(
+                        "{pattern} tries a way of working: {join}",
+                        pattern=self._key("pattern"),
+                        join=", ".join((card.id for card in planned.patterns)),
+                    ),
                     "$quiet",
                 )
             )
@@ -191,11 +239,16 @@ class Remarks:
             if rule.kind == "default":
                 defaults.setdefault(hold, []).append(rule.items[0])
             elif rule.line in order.red_lines or not self._is_split:
-                lines.append((f"{hold:<9} {rule.line}", _HOLD_STYLES[hold]))
+                lines.append((f"{padded(tr(hold), 9)} {tr(rule.line)}", _HOLD_STYLES[hold]))
                 if (offer := enforceable_form(rule.line)) and offer not in order.red_lines:
-                    lines.append((f"{self._key('enforce') + ' adds':<9} {offer}", "$primary"))
-        lines += [(f"{hold:<9} default: {', '.join(names)}", "$quiet") for hold, names in defaults.items()]
-        return lines + [("The field Lift drops a default.", "$quiet")] * (every_default and bool(defaults))
+                    lines.append(
+                        (tr("{enforce} adds {offer}", enforce=self._key("enforce"), offer=offer), "$primary")
+                    )
+        lines += [
+            (tr("{hold} default: {names}", hold=padded(tr(hold), 9), names=", ".join(names)), "$quiet")
+            for hold, names in defaults.items()
+        ]
+        return lines + [(tr("The field Lift drops a default."), "$quiet")] * (every_default and bool(defaults))
 
     def _folded(self) -> str:
         """The folded fields that matter, and any that differ from the usual, so that none acts unseen."""
@@ -206,10 +259,15 @@ class Remarks:
             if name not in _IN_VIEW and getattr(order, name) != getattr(usual, name)
         ]
         parts = [
-            f"{name.replace('_', ' ')} {self.default(name)}"
+            f"{label_of(name).lower()} {self.default(name)}"
             for name in unusual
             if name in self._values or not self._is_split
         ]
         return " · ".join(
-            [self.default("authority"), order.workspace, f"stall after {order.stall_timeout} s", *parts]
+            [
+                tr(self.default("authority")),
+                tr(order.workspace),
+                tr("stall after {stall_timeout} s", stall_timeout=order.stall_timeout),
+                *parts,
+            ]
         )

@@ -10,6 +10,7 @@ from textual.content import Content
 from textual.strip import Strip
 from textual.widget import Widget
 
+from switchboard_tui.core.language import phrase, tr
 from switchboard_tui.core.supervisor import Supervisor
 from switchboard_tui.core.verdict import checklist
 from switchboard_tui.room.keymap import Keymap
@@ -20,33 +21,66 @@ if TYPE_CHECKING:
     from switchboard_tui.room.app import Room
 
 _ANSWERS = {
-    "permission": {"approve": "once", "always": "this order", "always_here": "this project", "deny": "deny"},
-    "question": {"option": "choose", "reply": "reply"},
-    "dialog": {"option": "choose", "approve": "yes", "deny": "no", "type": "its terminal"},
-    "plan": {"approve": "approve", "deny": "send it back"},
-    "red_line": {"deny": "revert and go on", "approve": "allow it", "stop": "stop"},
-    "stall": {"correct": "correct", "handoff": "hand off", "type": "its terminal", "stop": "stop"},
-    "landing": {"repair": "send to the agent", "land": "try again", "deny": "set aside"},
-    "findings": {"repair": "send as a repair", "deny": "set aside", "diff": "diff"},
-    "verdict": {
-        "accept": "accept",
-        "repair": "repair",
-        "resend": "resend",
-        "message": "message",
-        "diff": "diff",
+    "permission": {
+        "approve": phrase("once"),
+        "always": phrase("this order"),
+        "always_here": phrase("this project"),
+        "deny": phrase("deny"),
     },
-    "quota": {"handoff": "hand off", "handoff_to": "to…", "resume": "try now", "stop": "stop"},
-    "budget": {"approve": "allow as many again", "reply": "allow a number", "deny": "stop"},
-    "approval": {"approve": "approve", "deny": "deny"},
-    "held": {"resume": "start anyway", "rewrite": "rewrite", "stop": "stop"},
-    "error": {"message": "message", "handoff": "hand off", "resend": "start over", "stop": "stop"},
+    "question": {"option": phrase("choose"), "reply": phrase("reply")},
+    "dialog": {
+        "option": phrase("choose"),
+        "approve": phrase("yes"),
+        "deny": phrase("no"),
+        "type": phrase("its terminal"),
+    },
+    "plan": {"approve": phrase("approve"), "deny": phrase("send it back")},
+    "red_line": {"deny": phrase("revert and go on"), "approve": phrase("allow it"), "stop": phrase("stop")},
+    "stall": {
+        "correct": phrase("correct"),
+        "handoff": phrase("hand off"),
+        "type": phrase("its terminal"),
+        "stop": phrase("stop"),
+    },
+    "landing": {
+        "repair": phrase("send to the agent"),
+        "land": phrase("try again"),
+        "deny": phrase("set aside"),
+    },
+    "findings": {"repair": phrase("send as a repair"), "deny": phrase("set aside"), "diff": phrase("diff")},
+    "verdict": {
+        "accept": phrase("accept"),
+        "repair": phrase("repair"),
+        "resend": phrase("resend"),
+        "message": phrase("message"),
+        "diff": phrase("diff"),
+    },
+    "quota": {
+        "handoff": phrase("hand off"),
+        "handoff_to": phrase("to…"),
+        "resume": phrase("try now"),
+        "stop": phrase("stop"),
+    },
+    "budget": {
+        "approve": phrase("allow as many again"),
+        "reply": phrase("allow a number"),
+        "deny": phrase("stop"),
+    },
+    "approval": {"approve": phrase("approve"), "deny": phrase("deny")},
+    "held": {"resume": phrase("start anyway"), "rewrite": phrase("rewrite"), "stop": phrase("stop")},
+    "error": {
+        "message": phrase("message"),
+        "handoff": phrase("hand off"),
+        "resend": phrase("start over"),
+        "stop": phrase("stop"),
+    },
 }
 _OTHERWISE = {
-    "resume": "resume",
-    "handoff": "hand off",
-    "resend": "resend",
-    "rewrite": "rewrite",
-    "close": "dismiss",
+    "resume": phrase("resume"),
+    "handoff": phrase("hand off"),
+    "resend": phrase("resend"),
+    "rewrite": phrase("rewrite"),
+    "close": phrase("dismiss"),
 }
 
 
@@ -67,14 +101,14 @@ def _answers(record: Supervisor, keymap: Keymap) -> list[tuple[str, list[Span]]]
         return []
     labels = _ANSWERS.get(record.attention.kind, _OTHERWISE)
     if record.attention.kind == "dialog" and not (record.attention.options or record.profile.buttons):
-        labels = {"type": "answer in its terminal"}
+        labels = {"type": tr("answer in its terminal")}
     if record.is_past_correcting and record.attention.kind in ("verdict", "stall", "error"):
-        labels = {"rewrite": "rewrite the order or change agent: two corrections have not helped"}
+        labels = {"rewrite": tr("rewrite the order or change agent: two corrections have not helped")}
     if record.is_past_repairing and record.attention.kind == "verdict":
         labels = {
-            "rewrite": "rewrite the order: both repairs are spent",
-            "resend": "resend",
-            "message": "message",
+            "rewrite": tr("rewrite the order: both repairs are spent"),
+            "resend": phrase("resend"),
+            "message": phrase("message"),
         }
     entries: list[tuple[str, list[Span]]] = []
     for name, label in labels.items():
@@ -84,14 +118,14 @@ def _answers(record: Supervisor, keymap: Keymap) -> list[tuple[str, list[Span]]]
                 if name == "option"
                 else keymap.shown(name)
             )
-            entries.append((name, [(f" {key}", "strong"), (f" {label} ", "quiet")]))
+            entries.append((name, [(f" {key}", "strong"), (f" {tr(label)} ", "quiet")]))
     return entries
 
 
 def _on_the_base(record: Supervisor) -> list[str]:
     failed = {run.command for run in record.failed_checks}
     return [
-        f"\nBefore its work, {run.summary}"
+        tr("\nBefore its work, {summary}", summary=run.summary)
         for run in record.baseline
         if run.command in failed and not run.passed
     ]
@@ -102,7 +136,7 @@ def _checklist(record: Supervisor) -> list[str]:
     if not (record.result and (evidence := record.result.evidence)) or record.result.has_failed:
         return []
     lines = [f"[ ] {line}" for line in (*evidence.edits, *checklist(record.order))]
-    return ["", "To accept it is to confirm:", *lines] if lines else []
+    return ["", tr("To accept it is to confirm:"), *lines] if lines else []
 
 
 class AnswerKeys(Lines):
@@ -140,12 +174,18 @@ class RequestPane(Widget):
             parts = [attention.summary.partition(":")[0] + ":" if is_whole else attention.summary]
             parts += [f"{number}. {option}" for number, option in enumerate(attention.options, 1)]
             parts += [attention.detail] if attention.detail and attention.detail != attention.summary else []
-            parts += [f"\nAlways would allow: {', '.join(attention.grants)}"] if attention.grants else []
+            parts += (
+                [tr("\nAlways would allow: {grants}", grants=", ".join(attention.grants))]
+                if attention.grants
+                else []
+            )
         if record and record.attention and record.attention.kind == "verdict":
             parts += [*_on_the_base(record), *_checklist(record)]
         self.page.show("\n".join(parts), diff_tone, from_top=about != self._about)
         if about != self._about:
             self._about = about
-            kind = record.attention.kind.replace("_", " ") if record and record.attention else ""
-            self.border_title = Content(f"{record.id} · {kind} · {record.title[:40]}" if record else "Request")
+            kind = tr(record.attention.kind.replace("_", " ")) if record and record.attention else ""
+            self.border_title = Content(
+                f"{record.id} · {kind} · {record.title[:40]}" if record else tr("Request")
+            )
         self._keys.refresh()

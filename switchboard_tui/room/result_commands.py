@@ -9,6 +9,7 @@ from msgspec import structs
 
 from switchboard_tui.core.errors import Refused
 from switchboard_tui.core.landing import UNCONFIRMED_LANDING, Method
+from switchboard_tui.core.language import tr
 from switchboard_tui.core.supervisor import Supervisor
 from switchboard_tui.core.text import counted, one_line
 from switchboard_tui.protocol import messages as m
@@ -45,13 +46,16 @@ class ResultCommands:
         record = self._selected
         request = m.Land(record.id, method, record.held_back.onto if record.held_back else "")
         if record.result and record.verdict not in ("PASS", None):
-            question = (
-                f"Land {record.id} without a PASS? It is {record.verdict}: {one_line(record.result.reason)}"
+            question = tr(
+                "Land {id} without a PASS? It is {verdict}: {reason}",
+                id=record.id,
+                verdict=record.verdict,
+                reason=one_line(record.result.reason),
             )
             self._room.ask(question, partial(self._start_landing, structs.replace(request, without_pass=True)))
         elif method == "pr":
             self._room.ask(
-                f"Push {record.workspace.branch} and open a pull request?",
+                tr("Push {branch} and open a pull request?", branch=record.workspace.branch),
                 partial(self._start_landing, request),
             )
         else:
@@ -78,17 +82,19 @@ class ResultCommands:
             removed, board = sum(one.removed for one in outcomes), self._room.board
             live = {record.id for record in board.supervisors.values() if not record.is_final}
             kept = [
-                f"{one.id} stays: {one_line(one.reason, 100)}"
+                tr("{id} stays: {reason}", id=one.id, reason=one_line(one.reason, 100))
                 for one in outcomes
                 if not (one.removed or one.id in live)
             ]
-            self._room.say("\n".join([f"Removed {counted(removed, 'workspace')}.", *kept[:8]]))
+            self._room.say(
+                "\n".join([tr("Removed {workspaces}.", workspaces=counted(removed, "workspace")), *kept[:8]])
+            )
 
         async def start() -> None:
-            self._room.say("Comparing each workspace with its branch…")
+            self._room.say(tr("Comparing each workspace with its branch…"))
             self._room.request(clean)
 
-        self._room.ask("Remove the workspaces whose work is merged? Branches and reports stay.", start)
+        self._room.ask(tr("Remove the workspaces whose work is merged? Branches and reports stay."), start)
 
     def diff(self) -> None:
         detail = self._room.detail
@@ -121,7 +127,7 @@ class ResultCommands:
     async def comment(self) -> None:
         name = self._selected.id
         if (old := self._room.detail.diff.comment) is None:
-            raise Refused("There is no line to comment on.")
+            raise Refused(tr("There is no line to comment on."))
         (await self._room.bar()).open(
             f"{name} {one_line(old.place, 60)}",
             lambda text: m.AddComment(name, structs.replace(old, text=text)),
@@ -141,5 +147,7 @@ class ResultCommands:
             if error.problems[0].field != UNCONFIRMED_LANDING:
                 raise
             # Asking now could catch a `y` that was meant for something else.
-            raise Refused(f"{request.id} was checked again and did not pass, so nothing landed.") from None
+            raise Refused(
+                tr("{id} was checked again and did not pass, so nothing landed.", id=request.id)
+            ) from None
         self._room.say(f"{record.id}: {record.landed and record.landed.summary}")

@@ -17,6 +17,7 @@ from textual.widgets import Static
 
 from switchboard_tui.core.absence import Absence
 from switchboard_tui.core.clock import dated
+from switchboard_tui.core.language import tr
 from switchboard_tui.core.status import status_of
 from switchboard_tui.core.text import one_line, padded, plain
 from switchboard_tui.room.actions import ACTIONS, SCOPE_TITLES
@@ -41,7 +42,7 @@ class Sheet(ModalScreen[None]):
 
     def compose(self) -> ComposeResult:
         with VerticalScroll() as page:
-            page.border_title, page.border_subtitle = self._heading, "↑ ↓ scroll · Esc closes"
+            page.border_title, page.border_subtitle = self._heading, tr("↑ ↓ scroll · Esc closes")
             yield Static(Content("\n").join(self._lines))
 
     def on_click(self, event: events.Click) -> None:
@@ -54,12 +55,12 @@ class Sheet(ModalScreen[None]):
 def keys_sheet(keymap: Keymap) -> Sheet:
     lines = []
     for scope, title in SCOPE_TITLES.items():
-        lines += [Content(""), Content.styled(title, "bold")]
+        lines += [Content(""), Content.styled(tr(title), "bold")]
         for action in ACTIONS:
             if action.scope == scope:
                 keys = " ".join(keymap.shown(action.name, every=True).split(" or ")[:2])
-                lines.append(Content.assemble((padded(keys, 15) + " ", "$primary"), action.help))
-    return Sheet("Keys", lines[1:], is_wide=False)
+                lines.append(Content.assemble((padded(keys, 15) + " ", "$primary"), tr(action.help)))
+    return Sheet(tr("Keys"), lines[1:], is_wide=False)
 
 
 def plan_sheet(text: str) -> Sheet:
@@ -68,11 +69,11 @@ def plan_sheet(text: str) -> Sheet:
             "bold"
             if re.match(r"\d+\. |── ", line)
             else "$warning"
-            if line.startswith(("  risk ", "  warning "))
+            if line.startswith((f"  {tr('risk')} ", f"  {tr('warning')} "))
             else ""
         )
 
-    return Sheet("Plan", [Content.styled(line, style(line)) for line in plain(text).splitlines()])
+    return Sheet(tr("Plan"), [Content.styled(line, style(line)) for line in plain(text).splitlines()])
 
 
 def spending_sheet(lines: list[str]) -> Sheet:
@@ -80,7 +81,7 @@ def spending_sheet(lines: list[str]) -> Sheet:
         Content.styled(line, "bold" if line.startswith("── ") or (not before and line and "  " in line) else "")
         for before, line in pairwise(["", *lines])
     ]
-    return Sheet("Spending in the last 30 days", shown)
+    return Sheet(tr("Spending in the last 30 days"), shown)
 
 
 def absence_sheet(absence: Absence, zone: tzinfo | None) -> Sheet:
@@ -97,4 +98,4 @@ def absence_sheet(absence: Absence, zone: tzinfo | None) -> Sheet:
             head,
             *(Content.styled(" " * 13 + line, "$quiet") for line in absence.lines(record)),
         ]
-    return Sheet(f"Since {dated(absence.since, absence.until, zone)}", lines)
+    return Sheet(tr("Since {time}", time=dated(absence.since, absence.until, zone)), lines)

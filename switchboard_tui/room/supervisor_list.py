@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterator
 
 from rich.cells import cell_len, set_cell_size
@@ -10,6 +11,7 @@ from textual.geometry import Region, Size
 from textual.strip import Strip
 
 from switchboard_tui.core.clock import time_of_day
+from switchboard_tui.core.language import tr
 from switchboard_tui.core.lifecycle import State
 from switchboard_tui.core.status import Status, status_of
 from switchboard_tui.core.supervisor import Supervisor
@@ -70,10 +72,10 @@ class SupervisorList(Lines, can_focus=True):
         fitting = room_left // self._lines_each
         place = next((index for index, row in enumerate(board.rows) if row.id == board.selected_id), 0)
         self._first = max(0, min(self._first, place, len(board.rows) - fitting), place - fitting + 1)
-        subtitle = [f"filter: {one_line(board.filter, 20)}"] if board.filter else []
+        subtitle = [tr("filter: {filter}", filter=one_line(board.filter, 20))] if board.filter else []
         if len(board.rows) > fitting:
-            subtitle.append(f"{place + 1} of {len(board.rows)}")
-        self.room.set_subtitle(self, " · ".join(subtitle))
+            subtitle.append(tr("{place} of {count}", place=place + 1, count=len(board.rows)))
+        self.call_next(self.room.set_subtitle, self, " · ".join(subtitle))  # not in the middle of a frame
         shown = board.rows[self._first : self._first + fitting]
         self._id_width = 1 + max((len(record.id) for record in shown), default=0)
         self._member_width = min(12, max([7, *(cell_len(record.assignment.member) for record in shown)]))
@@ -101,14 +103,14 @@ class SupervisorList(Lines, can_focus=True):
         route: Span = (f"{one_line(record.order.route, 14)}{port} ", "quiet")
         due = ""
         if record.next_check_at:
-            word = "closes" if record.next_check_at == record.closes_at else "check"
+            word = tr("closes") if record.next_check_at == record.closes_at else tr("check")
             due = f"{word} {time_of_day(record.next_check_at, self.room.zone)} "
         elif record.dismissed:
-            due = "archive "
+            due = tr("archive ")
         elif record.is_to_land and not record.is_landing and not record.attention:
-            due = "to land "
+            due = tr("to land ")
         elif record.is_final and status.word != record.state and not record.is_interrupted:
-            due = f"{record.state} "
+            due = f"{tr(record.state)} "
         if self._lines_each == 1:
             title = one_line(record.title, 24) if detail[0] and record.attention else record.title
             facts = (
@@ -118,7 +120,7 @@ class SupervisorList(Lines, can_focus=True):
             )
             if record.state == State.QUEUED and not record.attention:  # what it waits for matters most
                 facts, detail = (
-                    [(one_line(record.activity.partition(", which")[0], 22) + " ", "quiet")],
+                    [(one_line(re.split(", which|，", record.activity)[0], 22) + " ", "quiet")],
                     ("", "quiet"),
                 )
             who: Span = (f"{set_cell_size(member, self._member_width)} ", "quiet")
@@ -151,44 +153,61 @@ class SupervisorList(Lines, can_focus=True):
         key = self.room.keymap.shown
         if self.room.settings_fault:
             yield one_line(self.room.settings_fault, 400), "warning"
-            yield "The last good settings stay in use.", "warning"
+            yield tr("The last good settings stay in use."), "warning"
         for link in self.room.link:
             at, trouble = f"{link.name}: " * bool(link.name), one_line(link.trouble, 250 if link.name else 600)
             if link.state == "connecting":
-                yield at + "Connecting to the broker…", "quiet"
+                yield at + tr("Connecting to the broker…"), "quiet"
             elif link.state == "stopped":
-                yield at + f"The broker was stopped. Press {key('resume')} to start it.", "bad"
+                yield (
+                    at + tr("The broker was stopped. Press {resume} to start it.", resume=key("resume")),
+                    "bad",
+                )
             elif link.state == "lost":
-                yield at + f"Disconnected, and trying again. {trouble}", "bad"
+                yield at + tr("Disconnected, and trying again. {trouble}", trouble=trouble), "bad"
             elif trouble:
                 yield at + trouble, "bad"
-                yield "The agents go on, and this list waits.", "bad"
+                yield tr("The agents go on, and this list waits."), "bad"
 
     def _news(self) -> Iterator[Span]:
         board, key = self.room.board, self.room.keymap.shown
         if self.room.guide:
             yield self.room.guide(self.room), "accent"
         elif cut_off := sum(record.is_interrupted for record in board.supervisors.values()):
-            yield f"A restart interrupted {cut_off}. {key('resume_all')} resumes them.", "urgent"
+            yield (
+                tr(
+                    "A restart interrupted {cut_off}. {resume_all} resumes them.",
+                    cut_off=cut_off,
+                    resume_all=key("resume_all"),
+                ),
+                "urgent",
+            )
         elif self.room.away.is_news and (absence := self.room.away.absence):
-            yield f"While you were away: {absence.headline}. {key('digest')} tells more.", "accent"
+            yield (
+                tr(
+                    "While you were away: {headline}. {digest} tells more.",
+                    headline=absence.headline,
+                    digest=key("digest"),
+                ),
+                "accent",
+            )
 
     def _emptiness(self) -> list[Span]:
         board, key = self.room.board, self.room.keymap.shown
         if board.rows:
             lines = []
         elif board.in_inbox and not board.filter:
-            lines = [(f"Nothing needs you. {key('back')} goes back.", "good")]
+            lines = [(tr("Nothing needs you. {back} goes back.", back=key("back")), "good")]
         elif board.filter:
-            lines = [(f"Nothing matches the filter. {key('back')} clears it.", "warning")]
+            lines = [(tr("Nothing matches the filter. {back} clears it.", back=key("back")), "warning")]
         elif board.has_agents:
             lines = [
-                (f"Nothing is running. Press {key('new')} to write an order,", "quiet"),
-                (f"or {key('window')} just to talk to an agent.", "quiet"),
+                (tr("Nothing is running. Press {new} to write an order,", new=key("new")), "quiet"),
+                (tr("or {window} just to talk to an agent.", window=key("window")), "quiet"),
             ]
         else:
             lines = [
-                ("No coding agent is installed.", "warning"),
-                (f"Press {key('demo')} for a demo with scripted agents.", "text"),
+                (tr("No coding agent is installed."), "warning"),
+                (tr("Press {demo} for a demo with scripted agents.", demo=key("demo")), "text"),
             ]
         return lines

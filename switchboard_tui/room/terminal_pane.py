@@ -13,6 +13,7 @@ from textual.geometry import Offset
 from textual.strip import Strip
 
 from switchboard_tui.core.errors import Refused
+from switchboard_tui.core.language import tr
 from switchboard_tui.core.picture import Attribute, Colour, Row, unpack_look
 from switchboard_tui.protocol.messages import Copy, Frame, Key, Mouse, Scroll
 from switchboard_tui.room.driver import key_name
@@ -85,7 +86,7 @@ class TerminalPane(Lines, can_focus=True):
             return self.strip(
                 [
                     (
-                        " Select a supervisor to see its terminal."
+                        tr(" Select a supervisor to see its terminal.")
                         if y == 0 and not self.room.board.selected
                         else "",
                         "quiet",
@@ -172,12 +173,12 @@ class TerminalPane(Lines, can_focus=True):
             if not (text := await self.room.link.call(Copy(start, end), str)):
                 return
             if await asyncio.to_thread(clipboard.copy_with_tool, text):
-                self.room.say("Copied.")
+                self.room.say(tr("Copied."))
             else:
                 self.app.copy_to_clipboard(text)
                 self.room.say(clipboard.keep_in_file(text, self.room.home.state / "selection.txt"))
         except (Refused, OSError) as error:
-            self.room.complain(f"Nothing was copied: {error}")
+            self.room.complain(tr("Nothing was copied: {error}", error=error))
 
 
 def _reversed(line: Strip, start: int, end: int) -> Strip:

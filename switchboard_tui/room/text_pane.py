@@ -7,6 +7,7 @@ from collections.abc import Callable
 from rich.cells import cell_len
 from textual.strip import Strip
 
+from switchboard_tui.core.language import tr
 from switchboard_tui.core.text import plain
 from switchboard_tui.room.lines import Lines, wrapped
 
@@ -20,7 +21,7 @@ def diff_tone(line: str) -> str:
 
 
 def prose_tone(line: str) -> str:
-    return "strong" if line.startswith(("#", "Verdict:")) else "quiet" if line.startswith("```") else "text"
+    return "strong" if line.startswith(("#", tr("Verdict:"))) else "quiet" if line.startswith("```") else "text"
 
 
 class TextPane(Lines):

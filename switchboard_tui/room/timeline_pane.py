@@ -9,6 +9,7 @@ from textual import events
 from textual.strip import Strip
 
 from switchboard_tui.core.clock import span
+from switchboard_tui.core.language import tr
 from switchboard_tui.core.status import status_of
 from switchboard_tui.core.text import one_line
 from switchboard_tui.core.timeline import GLYPHS, WORDS, Phase
@@ -39,7 +40,7 @@ class TimelinePane(Lines):
     def render_line(self, y: int) -> Strip:
         board, now = self.room.board, self.room.clock()
         if y == 0:
-            legend = [(f" {GLYPHS[phase]} {word} ", _TONES[phase]) for phase, word in WORDS.items()]
+            legend = [(f" {GLYPHS[phase]} {tr(word)} ", _TONES[phase]) for phase, word in WORDS.items()]
             return self.strip(legend, base=self.room.palette.bar)
         if (index := self._first + y - 1) >= len(board.rows):
             return self.strip([])
@@ -63,7 +64,7 @@ class TimelinePane(Lines):
             for phase in _SUMMED
         ]
         base = self.room.palette.selected if record.id == board.selected_id else None
-        return self.strip([*name, *(runs or [("not recorded", "quiet")])], [*sums, (" ", "text")], base)
+        return self.strip([*name, *(runs or [(tr("not recorded"), "quiet")])], [*sums, (" ", "text")], base)
 
     @property
     def _first(self) -> int:

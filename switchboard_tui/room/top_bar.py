@@ -8,6 +8,7 @@ from collections import Counter
 from textual.strip import Strip
 
 from switchboard_tui.core.clock import span, zoned
+from switchboard_tui.core.language import phrase, tr
 from switchboard_tui.core.lifecycle import State
 from switchboard_tui.core.status import status_of
 from switchboard_tui.core.text import listed, one_line
@@ -15,9 +16,9 @@ from switchboard_tui.protocol.messages import GetStatus
 from switchboard_tui.room.lines import Lines, Span, width_of
 
 _LINK_WORDS = {
-    "connecting": ("Connecting…", "quiet"),
-    "lost": ("Disconnected", "bad"),
-    "stopped": ("Broker stopped", "bad"),
+    "connecting": (phrase("Connecting…"), "quiet"),
+    "lost": (phrase("Disconnected"), "bad"),
+    "stopped": (phrase("Broker stopped"), "bad"),
 }
 
 
@@ -39,9 +40,9 @@ class TopBar(Lines):
         name: list[Span] = [(" " + one_line(board.project.rpartition("/")[2], 24), "strong")]
         branch: list[Span] = [(f" ({one_line(board.branch, 24)})", "quiet")] if board.branch else []
         if self.room.link.local.everywhere:
-            branch = [(" + all projects", "accent")]
+            branch = [(tr(" + all projects"), "accent")]
         counts = self._counts()
-        for lead in ("Next watchdog check", "Next check"):
+        for lead in (tr("Next watchdog check"), tr("Next check")):
             right = self._watchdog(lead)
             if width_of([*name, *branch, *counts, *right]) < self.size.width:
                 return self.strip([*name, *branch, *counts], right, self.room.palette.bar)
@@ -61,22 +62,22 @@ class TopBar(Lines):
             ("needs you", "urgent"),
             ("working", "busy"),
             ("queued", "quiet"),
-            ("to land", "good"),
+            (phrase("to land"), "good"),
         ):
             if number := tally[word]:
-                wording = "need you" if word == "needs you" and number > 1 else word
+                wording = tr(phrase("need you") if word == "needs you" and number > 1 else word)
                 spans += [(" · " if spans else "  ", "quiet"), (f"{number} {wording}", tone)]
         if down := [link.name for link in self.room.link.hosts.values() if link.state == "lost"]:
-            spans[:0] = [("  ", "quiet"), (f"{listed(down, 2)} offline", "bad")]
+            spans[:0] = [("  ", "quiet"), (tr("{down} offline", down=listed(down, 2)), "bad")]
         return spans
 
     def _watchdog(self, lead: str) -> list[Span]:
         room = self.room
         if room.link.local.state != "connected" or (at := room.board.next_check_at) is None:
             word, tone = _LINK_WORDS.get(room.link.local.state, _LINK_WORDS["connecting"])
-            return [(word + " ", tone)]
+            return [(tr(word) + " ", tone)]
         return [
             (f"{lead} ", "quiet"),
             (zoned(at, room.zone), "text"),
-            (f", in {span(at - room.clock())} ", "quiet"),
+            (tr(", in {time} ", time=span(at - room.clock())), "quiet"),
         ]

@@ -5,6 +5,7 @@ from __future__ import annotations
 from functools import partial
 
 from switchboard_tui.core.errors import Refused
+from switchboard_tui.core.language import tr
 from switchboard_tui.core.spending import Spending
 from switchboard_tui.protocol import messages as m
 from switchboard_tui.room.links import host_of
@@ -16,24 +17,24 @@ _WHOLE = 10**9
 
 class ViewCommands(RelayCommands):
     async def zoom(self) -> None:
-        await self._room.toggle_view("detail")
+        await self._room.views.toggle("detail")
 
     async def zoom_list(self) -> None:
-        await self._room.toggle_view("list")
+        await self._room.views.toggle("list")
 
     async def wall(self) -> None:
-        await self._room.toggle_view("wall")
+        await self._room.views.toggle("wall")
 
     async def timeline(self) -> None:
-        await self._room.toggle_view("timeline")
+        await self._room.views.toggle("timeline")
 
     async def events(self) -> None:
-        await self._room.toggle_view("events")
+        await self._room.views.toggle("events")
 
     async def filter_events(self) -> None:
         room = self._room
         (await room.bar()).open(
-            "Supervisors, kinds or words", None, room.events.filter, on_change=self._filter_events
+            tr("Supervisors, kinds or words"), None, room.events.filter, on_change=self._filter_events
         )
 
     def _filter_events(self, text: str) -> None:
@@ -67,7 +68,7 @@ class ViewCommands(RelayCommands):
         self._room.events.move(_WHOLE)
 
     def leave_events(self) -> None:
-        self._room.show_view("")
+        self._room.views.show("")
         self._room.focus_list()
 
     def projects(self) -> None:
@@ -90,7 +91,7 @@ class ViewCommands(RelayCommands):
 
         room = self._room
         if (absence := room.away.absence) is None:
-            raise Refused("Nothing has happened while you were away.")
+            raise Refused(tr("Nothing has happened while you were away."))
         room.away.is_news = False
         await room.push_screen(absence_sheet(absence, room.zone))
 

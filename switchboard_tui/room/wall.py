@@ -10,6 +10,7 @@ from textual.content import Content
 from textual.strip import Strip
 from textual.widget import Widget
 
+from switchboard_tui.core.language import tr
 from switchboard_tui.core.picture import Row
 from switchboard_tui.core.status import status_of
 from switchboard_tui.core.supervisor import Supervisor
@@ -97,7 +98,7 @@ class Wall(Widget):
         )
         fitting = most_across * most_down
         place = next((index for index, row in enumerate(board.rows) if row.id == board.selected_id), 0)
-        shown = board.rows[place - place % fitting :][:fitting] if self.room.view == "wall" else []
+        shown = board.rows[place - place % fitting :][:fitting] if self.room.views.name == "wall" else []
         across = min(most_across, max(1, math.ceil(math.sqrt(len(shown))), math.ceil(len(shown) / most_down)))
         if self.styles.grid_size_columns != across:
             self.styles.grid_size_columns = across
@@ -109,7 +110,9 @@ class Wall(Widget):
                 if record and is_selected
                 else ""
             )
-            count = f"{place + 1} of {len(board.rows)}" * (is_selected and len(board.rows) > fitting)
+            count = tr("{place} of {count}", place=place + 1, count=len(board.rows)) * (
+                is_selected and len(board.rows) > fitting
+            )
             self.room.set_subtitle(tile, keys.strip() or count)
         if (names := [record.id for record in shown]) != self._watched:
             self._watched = names

@@ -14,6 +14,7 @@ from msgspec import DecodeError, json
 
 from switchboard_tui.core.errors import Refused
 from switchboard_tui.core.events import Event
+from switchboard_tui.core.language import phrase, tr
 from switchboard_tui.core.search import searched_text
 from switchboard_tui.core.spending import GROUPINGS, Total
 from switchboard_tui.core.supervisor import Supervisor
@@ -40,13 +41,18 @@ class Store:
         except (sqlite3.Error, OSError, Refused) as error:
             if store:
                 await store.close()
-            raise error if isinstance(error, Refused) else _trouble(path, "opened", error) from None
+            raise error if isinstance(error, Refused) else _trouble(path, phrase("opened"), error) from None
         return store
 
     async def _migrate(self, path: Path) -> None:
         version = await self._value("PRAGMA user_version")
         if version > len(MIGRATIONS):
-            raise Refused(f"The store {path} was written by a newer Switchboard. Install that version again.")
+            raise Refused(
+                tr(
+                    "The store {path} was written by a newer Switchboard. Install that version again.",
+                    path=path,
+                )
+            )
         await self._database.executescript("PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL;")
         await self._database.create_function("words_of", 1, _words_of)
         for number, step in enumerate(MIGRATIONS[version:], version + 1):
@@ -214,7 +220,7 @@ class Store:
                 await self._database.commit()
             except sqlite3.Error as error:
                 await self._database.rollback()
-                raise _trouble(self._path, "written", error) from None
+                raise _trouble(self._path, phrase("written"), error) from None
 
     async def _supervisors(self, condition: str, *values: Any) -> list[Supervisor]:
         query = f"SELECT record FROM supervisors WHERE {condition} ORDER BY rowid"
@@ -239,7 +245,7 @@ class Store:
         try:
             yield
         except (sqlite3.Error, DecodeError) as error:
-            raise _trouble(self._path, "read", error) from None
+            raise _trouble(self._path, phrase("read"), error) from None
 
 
 def _words_of(record: str) -> str:
@@ -249,14 +255,15 @@ def _words_of(record: str) -> str:
 def _trouble(path: Path, verb: str, error: Exception) -> Refused:
     name = getattr(error, "sqlite_errorname", "")
     if name.startswith(("SQLITE_BUSY", "SQLITE_LOCKED")):
-        fix = "Another program holds it: close that one."
+        fix = tr("Another program holds it: close that one.")
     elif isinstance(error, OSError) or name.startswith(
         ("SQLITE_FULL", "SQLITE_IOERR", "SQLITE_CANTOPEN", "SQLITE_READONLY")
     ):
-        fix = "Free some disk space, and see that you may write there."
+        fix = tr("Free some disk space, and see that you may write there.")
     else:
-        fix = (
-            "It is damaged, and is left as it is. Run `switchboard broker stop`, then put a backup in its place, "
-            "or move it aside to start anew. Branches, workspaces and reports stay either way."
+        fix = tr(
+            "It is damaged, and is left as it is. Run `switchboard broker stop`, then put a backup in its place, or move it aside to start anew. Branches, workspaces and reports stay either way."
         )
-    return Refused(f"The store {path} cannot be {verb}: {error}. {fix}")
+    return Refused(
+        tr("The store {path} cannot be {verb}: {error}. {fix}", path=path, verb=tr(verb), error=error, fix=fix)
+    )

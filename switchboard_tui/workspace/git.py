@@ -8,6 +8,7 @@ from collections.abc import Collection, Mapping
 from pathlib import Path
 
 from switchboard_tui.core.errors import Refused
+from switchboard_tui.core.language import tr
 from switchboard_tui.core.text import one_line
 
 # Set when we are started from a git hook or alias. They would aim every command at the person's checkout.
@@ -39,7 +40,13 @@ class Git:
                 [line for line in said if line.startswith(("fatal:", "error:", "\t"))][:6] or said[-3:]
             )
             verb = next(word for word in arguments if word != "-c" and "=" not in word)
-            raise GitError(f"git {verb} failed: {one_line(cause, 600) or f'exit {done.returncode}'}")
+            raise GitError(
+                tr(
+                    "git {verb} failed: {cause}",
+                    verb=verb,
+                    cause=one_line(cause, 600) or f"exit {done.returncode}",
+                )
+            )
         return os.fsdecode(done.stdout).removesuffix("\n")
 
     def ask(self, *arguments: str) -> str | None:
@@ -90,7 +97,7 @@ class Git:
                 env={**self.environment, **quiet},
             )
         except FileNotFoundError:
-            raise GitError("git is not on PATH. Install git, or add its folder to PATH.") from None
+            raise GitError(tr("git is not on PATH. Install git, or add its folder to PATH.")) from None
 
 
 def printable(path: str) -> str:

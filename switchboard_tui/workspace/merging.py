@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from switchboard_tui.core.errors import Refused
+from switchboard_tui.core.language import tr
 from switchboard_tui.core.supervisor import Supervisor, Workspace
 from switchboard_tui.core.text import listed
 from switchboard_tui.workspace.git import Git, GitError, printable
@@ -59,7 +60,13 @@ def apply_changes(git: Git, old: str, new: str, label: str) -> Conflicts:
     done = git.attempt("-c", "rerere.enabled=false", "cherry-pick", "--no-commit", change)
     conflicts = git.names("diff", "-z", "--name-only", "--diff-filter=U")
     if done.returncode and not conflicts:
-        raise Refused(f"git could not merge in {git.folder}: {done.stderr.decode(errors='replace').strip()}")
+        raise Refused(
+            tr(
+                "git could not merge in {folder}: {decode}",
+                folder=git.folder,
+                decode=done.stderr.decode(errors="replace").strip(),
+            )
+        )
     said = [line for line in done.stdout.decode(errors="replace").splitlines() if line.startswith("CONFLICT")]
     return Conflicts(conflicts, said)
 
@@ -109,8 +116,11 @@ def refuse_overlap(project: Git, branch: str, changed: Sequence[str], added: Seq
     overlap = [printable(path) for path in changed if path in theirs]
     if overlap:
         raise Refused(
-            f"Nothing landed: your uncommitted work in {checkout.folder} touches {listed(overlap)} too. "
-            "Commit or stash that, then land again."
+            tr(
+                "Nothing landed: your uncommitted work in {folder} touches {overlap} too. Commit or stash that, then land again.",
+                folder=checkout.folder,
+                overlap=listed(overlap),
+            )
         )
 
 
@@ -135,6 +145,10 @@ def advance(project: Git, branch: str, old: str, new: str) -> bool:
             project.run("branch", "--force", "--no-track", branch, new)
     except GitError as error:
         raise Refused(
-            f"Nothing landed, because {branch} could not move. {error}. Clear that, then land again."
+            tr(
+                "Nothing landed, because {branch} could not move. {error}. Clear that, then land again.",
+                branch=branch,
+                error=error,
+            )
         ) from None
     return True

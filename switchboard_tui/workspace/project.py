@@ -10,6 +10,7 @@ from pathlib import Path
 from msgspec import Struct
 
 from switchboard_tui.core.errors import BadInput, Problem, Refused
+from switchboard_tui.core.language import tr
 from switchboard_tui.core.text import one_line
 from switchboard_tui.workspace.git import Git, printable
 
@@ -25,7 +26,7 @@ class Project(Struct, frozen=True):
 
 def find_project(git: Git) -> Project:
     if not git.folder.is_dir():
-        raise Refused(f"The folder {git.folder} is gone. Change to your project's folder.")
+        raise Refused(tr("The folder {folder} is gone. Change to your project's folder.", folder=git.folder))
     done = git.attempt("rev-parse", "--show-toplevel", "HEAD", "--abbrev-ref", "HEAD")
     said = done.stderr.decode(errors="replace")
     lines = os.fsdecode(done.stdout).splitlines()
@@ -38,27 +39,46 @@ def find_project(git: Git) -> Project:
     if "not a git repository (or any" in said:
         return Project(str(git.folder.resolve()), False)
     if "must be run in a work tree" in said:
-        raise Refused(f"{git.folder} is git's own storage, with no files checked out. Change to a checkout.")
-    raise Refused(f"git cannot open {git.folder}: {one_line(said, 600)}")
+        raise Refused(
+            tr(
+                "{folder} is git's own storage, with no files checked out. Change to a checkout.",
+                folder=git.folder,
+            )
+        )
+    raise Refused(tr("git cannot open {folder}: {said}", folder=git.folder, said=one_line(said, 600)))
 
 
 def resolve_base(git: Git, project: Project, base: str) -> str:
     """The commit for a new worktree, or a refusal."""
-    in_place = 'or set workspace to "in-place"'
+    in_place = tr('or set workspace to "in-place"')
     if not project.in_git:
         raise BadInput(
-            Problem("workspace", f"{project.root} is no git repository. Run `git init` and commit, {in_place}.")
+            Problem(
+                "workspace",
+                tr(
+                    "{root} is no git repository. Run `git init` and commit, {in_place}.",
+                    root=project.root,
+                    in_place=in_place,
+                ),
+            )
         )
     if base:
         if commit := git.commit_of(base):
             return commit
         raise BadInput(
-            Problem("base", f"this repository has no branch or commit called {base}. See `git branch -a`.")
+            Problem(
+                "base",
+                tr("this repository has no branch or commit called {base}. See `git branch -a`.", base=base),
+            )
         )
     if project.head is None:
         raise BadInput(
             Problem(
-                "workspace", f"a worktree needs a first commit, and there is none. Commit once, {in_place}."
+                "workspace",
+                tr(
+                    "a worktree needs a first commit, and there is none. Commit once, {in_place}.",
+                    in_place=in_place,
+                ),
             )
         )
     return project.head

@@ -7,6 +7,7 @@ import shutil
 import subprocess
 
 from switchboard_tui.core.errors import Refused
+from switchboard_tui.core.language import tr
 from switchboard_tui.core.text import one_line
 from switchboard_tui.workspace.git import Git
 
@@ -15,12 +16,12 @@ _PATIENCE = 120
 
 def find_remote(project: Git, onto: str) -> str:
     if not shutil.which("gh", path=project.environment.get("PATH")):
-        raise Refused("A pull request needs GitHub's `gh`, which is not on PATH. Install it, or land here.")
+        raise Refused(tr("A pull request needs GitHub's `gh`, which is not on PATH. Install it, or land here."))
     remotes = project.run("remote").split()
     choices = [project.ask("config", f"branch.{onto}.remote"), "origin", *remotes]
     if remote := next((name for name in choices if name in remotes), None):
         return remote
-    raise Refused("A pull request needs a remote, and this repository has none. Add one, or land here.")
+    raise Refused(tr("A pull request needs a remote, and this repository has none. Add one, or land here."))
 
 
 def open_pull_request(project: Git, commit: str, branch: str, onto: str, title: str, body: str) -> str:
@@ -37,8 +38,16 @@ def open_pull_request(project: Git, commit: str, branch: str, onto: str, title: 
             timeout=_PATIENCE,
         )
     except subprocess.TimeoutExpired:
-        raise Refused(f"{branch} is pushed, but gh gave no answer in {_PATIENCE} s. Try again.") from None
+        raise Refused(
+            tr(
+                "{branch} is pushed, but gh gave no answer in {patience} s. Try again.",
+                branch=branch,
+                patience=_PATIENCE,
+            )
+        ) from None
     said = (done.stdout + done.stderr).decode(errors="replace")
     if address := re.search(r"https?://\S+/pull/\d+", said):
         return address[0]
-    raise Refused(f"{branch} is pushed, but gh opened no pull request: {one_line(said, 600)}")
+    raise Refused(
+        tr("{branch} is pushed, but gh opened no pull request: {said}", branch=branch, said=one_line(said, 600))
+    )

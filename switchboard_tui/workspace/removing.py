@@ -7,6 +7,7 @@ import os
 import shutil
 from pathlib import Path
 
+from switchboard_tui.core.language import tr
 from switchboard_tui.core.supervisor import Supervisor
 from switchboard_tui.core.text import counted, listed
 from switchboard_tui.workspace.git import Git, printable
@@ -20,17 +21,24 @@ def why_keep(project: Git, record: Supervisor) -> str | None:
     git, base = project.at(workspace.path), workspace.base
     assert base
     if (work := git.commit_of(f"refs/heads/{workspace.branch}")) is None or git.commit_of("HEAD") != work:
-        return f"it is not on its branch {workspace.branch}"
+        return tr("it is not on its branch {branch}", branch=workspace.branch)
     if unsaved := differences(git, work, work_tree(git, workspace)):
-        return f"{listed([printable(file.path) for file in unsaved])} changed after its work was saved"
+        return tr(
+            "{listed} changed after its work was saved",
+            listed=listed([printable(file.path) for file in unsaved]),
+        )
     if stranded := stranded_submodules(project, git, base, work):
-        return f"only it has the new commits in {listed(stranded)}"
+        return tr("only it has the new commits in {stranded}", stranded=listed(stranded))
     onto = record.landed.onto if record.landed else home_branch(project, workspace)
     branches = (f"refs/heads/{onto}", f"{onto}@{{upstream}}") if onto else ()
     tips = filter(None, map(project.commit_of, (*branches, "HEAD")))
     if git.tree_of(work) == git.tree_of(base) or any(_holds(git, tip, record, work) for tip in tips):
         return None
-    return f"{counted(int(git.run('rev-list', '--count', f'{base}..{work}')), 'unmerged commit')} on {workspace.branch}"
+    return tr(
+        "{commits} on {branch}",
+        commits=counted(int(git.run("rev-list", "--count", f"{base}..{work}")), "unmerged commit"),
+        branch=workspace.branch,
+    )
 
 
 def loose_files(project: Git, record: Supervisor) -> list[str]:

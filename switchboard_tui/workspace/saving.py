@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from switchboard_tui.core.language import tr
 from switchboard_tui.core.supervisor import Saved, Supervisor
 from switchboard_tui.core.text import one_line
 from switchboard_tui.workspace.git import Git, printable
@@ -87,7 +88,12 @@ def read_diff(record: Supervisor, git: Git) -> str:
 def diff_text(git: Git, old: str, new: str) -> str:
     diff = git.run("-c", "core.quotePath=false", "diff-tree", "-p", "-M", old, new, "--")
     if len(diff) > _MAX_DIFF_CHARACTERS:
-        diff = f"{diff[:_MAX_DIFF_CHARACTERS]}\n… cut here. For all of it: git diff {old} {new}"
+        diff = tr(
+            "{diff}\n… cut here. For all of it: git diff {old} {new}",
+            diff=diff[:_MAX_DIFF_CHARACTERS],
+            old=old,
+            new=new,
+        )
     return printable(diff)
 
 

@@ -11,6 +11,7 @@ from pathlib import Path
 
 from msgspec import Struct
 
+from switchboard_tui.core.language import tr
 from switchboard_tui.core.supervisor import Workspace
 from switchboard_tui.workspace.git import Git, GitError, printable
 
@@ -172,7 +173,13 @@ def _add_everything(scratch: Git, excluded: tuple[str, ...]) -> None:
         lines = "".join(f"{GITLINK} {_nested_commit(plain.at(path))}\t{path}\0" for path in nested)
         scratch.run("update-index", "-z", "--index-info", input=lines)
     if errors := [line for line in errors if not any(f"'{path}/'" in line for path in nested)]:
-        raise GitError(f"git cannot read the files in {scratch.folder}: {' '.join(errors[:3])}")
+        raise GitError(
+            tr(
+                "git cannot read the files in {folder}: {errors}",
+                folder=scratch.folder,
+                errors=" ".join(errors[:3]),
+            )
+        )
 
 
 def settle_index(git: Git) -> None:
@@ -196,7 +203,12 @@ def _settled(index: Path) -> Path:
 def _scratch_index(git: Git, *, copy: bool) -> Iterator[Git]:
     top, index = git.run("rev-parse", "--show-cdup", "--git-path", "index").split("\n", 1)
     if top:  # git climbed to a repository further up, which is not ours to write to
-        raise GitError(f"{git.folder} has lost its .git. The files are still there; copy them out by hand.")
+        raise GitError(
+            tr(
+                "{folder} has lost its .git. The files are still there; copy them out by hand.",
+                folder=git.folder,
+            )
+        )
     with tempfile.TemporaryDirectory(prefix="switchboard-") as folder:
         scratch = Path(folder, "index")
         if copy and (git.folder / index).exists():

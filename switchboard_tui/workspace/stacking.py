@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from switchboard_tui.core.errors import Refused
+from switchboard_tui.core.language import tr
 from switchboard_tui.core.supervisor import Supervisor
 from switchboard_tui.core.text import listed
 from switchboard_tui.workspace.git import Git, printable
@@ -32,10 +33,23 @@ def stack(git: Git, record: Supervisor, layers: Sequence[Layer]) -> tuple[str, l
             if conflicts := apply_changes(git, fork_point(git, other, head, work), work, other.id).names:
                 git.run("reset", "--quiet", "--hard", head)
                 if is_needed:
-                    fix = f"Land {listed([*stacked, other.id])}, resolving that, then resume {record.id}."
-                    where = f"{listed(stacked) or 'its base'} in {listed([*map(printable, conflicts)])}"
+                    fix = tr(
+                        "Land {stacked}, resolving that, then resume {id}.",
+                        stacked=listed([*stacked, other.id]),
+                        id=record.id,
+                    )
+                    where = tr(
+                        "{stacked} in {map}",
+                        stacked=listed(stacked) or tr("its base"),
+                        map=listed([*map(printable, conflicts)]),
+                    )
                     raise Refused(
-                        f"It cannot start on top of {other.id}, whose work conflicts with {where}. {fix}"
+                        tr(
+                            "It cannot start on top of {id}, whose work conflicts with {where}. {fix}",
+                            id=other.id,
+                            where=where,
+                            fix=fix,
+                        )
                     )
                 left_out.append(other.id)
                 continue

@@ -11,6 +11,7 @@ from pathlib import Path
 from threading import Lock
 
 from switchboard_tui.core.errors import Refused
+from switchboard_tui.core.language import tr
 from switchboard_tui.workspace.git import Git, GitError
 
 AGENT_FILES = (
@@ -97,7 +98,12 @@ def copy_files(project: Path, workspace: Path, names: tuple[str, ...]) -> None:
     for name in names:
         source, copy = project / name, workspace / name
         if not copy.parent.resolve().is_relative_to(workspace.resolve()):
-            raise Refused(f"{name} lies behind a link that leaves the workspace. Take it off the `copy` list.")
+            raise Refused(
+                tr(
+                    "{name} lies behind a link that leaves the workspace. Take it off the `copy` list.",
+                    name=name,
+                )
+            )
         if copy.exists() or copy.is_symlink():
             continue
         copy.parent.mkdir(parents=True, exist_ok=True)

@@ -3,6 +3,8 @@
 Only a broker that the test's own process starts comes from here. The program and the keeper start theirs as always.
 """
 
+import gc
+import importlib
 import json
 import os
 import runpy
@@ -34,8 +36,10 @@ def launch(module, arguments, environment, fds, log):
 
 
 def _serve(link):
-    import switchboard_tui.broker.screen
-    import switchboard_tui.broker.server  # noqa: F401
+    for module in ("broker.screen", "broker.server", "keeper.keeper", "guard.shell"):
+        importlib.import_module(f"switchboard_tui.{module}")
+    importlib.import_module("watchfiles")
+    gc.freeze()
 
     while (received := socket.recv_fds(link, 1 << 16, 3))[0]:
         (module, arguments, environment), (log, *fds) = json.loads(received[0]), received[1]
@@ -48,6 +52,7 @@ def _serve(link):
             time.tzset()
             sys.argv = [module, *arguments, *map(str, fds)]
             runpy.run_module(module, run_name="__main__")
+            os._exit(0)
         for fd in (log, *fds):
             os.close(fd)
         os.waitpid(child, 0)

@@ -160,8 +160,9 @@ class World:
         return self.console_of(PROGRAM, *arguments, size=size, cwd=cwd, env=env)
 
     def _warm_up(self):
-        """Takes the first broker from the nursery."""
+        """Takes the first keeper and broker from the nursery."""
         if self.starts_warm and not _INSTALLED and not self.home.lock("broker").exists():
+            daemon.start(self.home, "keeper")
             daemon.start(self.home, "broker")
 
     def console_of(self, program, *arguments, size=(160, 50), cwd=None, env=None):
@@ -183,6 +184,7 @@ class World:
                 if self._client is None:
                     if _INSTALLED and not daemon.is_running(self.home, "broker"):
                         self.run("list")  # so that the program under test starts its own broker
+                    self._warm_up()
                     self._client = Client(self.home)
                 return self._client.call(request, reply_type, timeout)
             except Disconnected:

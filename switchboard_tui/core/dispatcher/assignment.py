@@ -7,6 +7,7 @@ from typing import Literal
 from msgspec import Struct, field
 
 from switchboard_tui.core.conversation import Conversation
+from switchboard_tui.core.language import phrase
 
 Executor = Literal["supervisor", "request", "errand", "snapshot", "direct"]
 """A request is one-shot and read-only. An errand is one of our own, and takes no member. A snapshot runs no agent."""
@@ -64,3 +65,7 @@ class Assignment(Struct, kw_only=True, omit_defaults=True):
     @property
     def is_race(self) -> bool:
         return bool(self.group) and not self.is_request
+
+
+UNCHECKED = phrase("no check runs, so nothing but your own reading can show that it works")
+UNVOUCHED = phrase("no check can vouch for an answer")

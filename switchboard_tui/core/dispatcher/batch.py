@@ -12,6 +12,7 @@ from switchboard_tui.core.dispatcher.intent import MODES, read_intent
 from switchboard_tui.core.dispatcher.parts import Part, read_parts
 from switchboard_tui.core.dispatcher.splitting import split_request
 from switchboard_tui.core.errors import BadInput, Problem
+from switchboard_tui.core.language import tr
 from switchboard_tui.core.order import LISTS, MAX_ORDER_BYTES, names_in, without_checks
 from switchboard_tui.core.text import one_line, plain
 
@@ -32,7 +33,7 @@ def entries_of(request: Mapping[str, Any], *, split: bool) -> list[Entry]:
     target, _ = shared.get("target"), shared.pop("name", None)
     if tables is not None:
         if split:
-            raise BadInput(Problem("--split", "the file holds several orders already. Leave the flag out."))
+            raise BadInput(Problem("--split", tr("the file holds several orders already. Leave the flag out.")))
         entries = _from_tables(tables, shared)
     elif isinstance(edited, str) and edited.strip():
         entries = _from_parts(read_parts(plain(edited)), shared)
@@ -46,7 +47,7 @@ def entries_of(request: Mapping[str, Any], *, split: bool) -> list[Entry]:
     except CycleError as error:
         cycle = " after ".join(f"order {place + 1}" for place in reversed(error.args[1]))
         raise BadInput(
-            Problem("after", f"this is a cycle, so none could start: {cycle}. Remove one link.")
+            Problem("after", tr("this is a cycle, so none could start: {cycle}. Remove one link.", cycle=cycle))
         ) from None
     return entries
 
@@ -54,23 +55,34 @@ def entries_of(request: Mapping[str, Any], *, split: bool) -> list[Entry]:
 def refuse_too_many(count: int) -> None:
     if count > MOST_ORDERS:
         raise BadInput(
-            Problem("orders", f"there are {count:,}, and {MOST_ORDERS} is the most at once. Send fewer.")
+            Problem(
+                "orders",
+                tr(
+                    "there are {count:,}, and {most_orders} is the most at once. Send fewer.",
+                    count=count,
+                    most_orders=MOST_ORDERS,
+                ),
+            )
         )
 
 
 def _from_tables(tables: Any, shared: Fields) -> list[Entry]:
     tables = [tables] if isinstance(tables, dict) else tables
     if not (isinstance(tables, list) and all(isinstance(table, dict) for table in tables)):
-        raise BadInput(Problem("orders", "give each order a table of its own, headed [[orders]]."))
+        raise BadInput(Problem("orders", tr("give each order a table of its own, headed [[orders]].")))
     if "target" in shared:
         raise BadInput(
-            Problem("target", "it stands outside the [[orders]] tables. Give it a table of its own.")
+            Problem("target", tr("it stands outside the [[orders]] tables. Give it a table of its own."))
         )
     refuse_too_many(len(tables))
     places = {str(place + 1): place for place in range(len(tables))}
     for place, table in enumerate(tables):
         if (name := str(table.get("name", "")).strip().casefold()) and places.setdefault(name, place) != place:
-            cause = f"{one_line(name, 40)} stands for order {places[name] + 1} already. Choose another."
+            cause = tr(
+                "{name} stands for order {places} already. Choose another.",
+                name=one_line(name, 40),
+                places=places[name] + 1,
+            )
             raise BadInput(Problem(f"order {place + 1}: name", cause))
     entries = []
     for table in tables:

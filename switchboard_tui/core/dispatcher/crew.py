@@ -10,6 +10,7 @@ from typing import Annotated, Any, TypeVar
 from msgspec import Struct, structs
 
 from switchboard_tui.core.errors import Problem
+from switchboard_tui.core.language import phrase, tr
 from switchboard_tui.core.order import Tier
 from switchboard_tui.core.tables import about, read_table, suggestion
 from switchboard_tui.core.text import one_line
@@ -26,10 +27,10 @@ class Member(Struct, frozen=True, kw_only=True):
 
 
 class Voice(Struct, frozen=True, kw_only=True):
-    title: Annotated[str, about("a name of up to 40 characters", max_length=40)] = "Dispatcher"
-    started: Phrase = "grade {grade}, to {member} on {route}"
-    queued: Phrase = "grade {grade}, queued for {member} on {route}"
-    greeting: Phrase = "Hello. Say what is to be done, and I will hand it out."
+    title: Annotated[str, about("a name of up to 40 characters", max_length=40)] = phrase("Dispatcher")
+    started: Phrase = phrase("grade {grade}, to {member} on {route}")
+    queued: Phrase = phrase("grade {grade}, queued for {member} on {route}")
+    greeting: Phrase = phrase("Hello. Say what is to be done, and I will hand it out.")
 
 
 class GradeStep(Struct, frozen=True, kw_only=True):
@@ -41,18 +42,18 @@ class GradeStep(Struct, frozen=True, kw_only=True):
 
 
 CREW = {
-    "alpha": Member(speciality="all-round work and hard tasks"),
-    "bravo": Member(speciality="review and analysis"),
-    "charlie": Member(speciality="design"),
-    "delta": Member(speciality="fixes, docs and tests"),
-    "echo": Member(speciality="research"),
+    "alpha": Member(speciality=phrase("all-round work and hard tasks")),
+    "bravo": Member(speciality=phrase("review and analysis")),
+    "charlie": Member(speciality=phrase("design")),
+    "delta": Member(speciality=phrase("fixes, docs and tests")),
+    "echo": Member(speciality=phrase("research")),
 }
 SCALE = {
-    "S": GradeStep(label="S", meaning="an architecture change or an incident", plan_first=True),
-    "A": GradeStep(label="A", meaning="a large or risky task"),
-    "B": GradeStep(label="B", meaning="an ordinary task"),
-    "C": GradeStep(label="C", meaning="a small, local change"),
-    "D": GradeStep(label="D", meaning="a simple look-up"),
+    "S": GradeStep(label="S", meaning=phrase("an architecture change or an incident"), plan_first=True),
+    "A": GradeStep(label="A", meaning=phrase("a large or risky task")),
+    "B": GradeStep(label="B", meaning=phrase("an ordinary task")),
+    "C": GradeStep(label="C", meaning=phrase("a small, local change")),
+    "D": GradeStep(label="D", meaning=phrase("a simple look-up")),
 }
 
 
@@ -62,8 +63,10 @@ def read_crew(tables: Mapping[str, Mapping[str, Any]], where: str) -> tuple[dict
     problems: list[Problem] = []
     for name, table in tables.items():
         if not name or one_line(name, 20) != name:
-            fix = "Give a name of up to 20 characters, on one line."
-            problems.append(Problem(f"{where}crew", f"{one_line(repr(name), 40)} will not do. {fix}"))
+            fix = tr("Give a name of up to 20 characters, on one line.")
+            problems.append(
+                Problem(f"{where}crew", tr("{name} will not do. {fix}", name=one_line(repr(name), 40), fix=fix))
+            )
         name = name.lower() if name.lower() in CREW else name
         crew[name] = _changed(CREW.get(name, Member()), table, f"{where}crew.{name}.", problems)
     return crew, problems
@@ -74,7 +77,12 @@ def read_voice(table: Mapping[str, Any], where: str) -> tuple[Voice, list[Proble
     voice = _changed(Voice(), table, f"{where}dispatcher.", problems)
     problems += [
         Problem(
-            f"{where}dispatcher.{field}", f"{{{name}}} stands for nothing. {suggestion(name, _PLACEHOLDERS)}"
+            f"{where}dispatcher.{field}",
+            tr(
+                "{{{name}}} stands for nothing. {suggestion}",
+                name=name,
+                suggestion=suggestion(name, _PLACEHOLDERS),
+            ),
         )
         for field in ("started", "queued")
         for name in _PLACEHOLDER.findall(getattr(voice, field))
@@ -92,8 +100,8 @@ def read_scale(
         if (grade := name.upper()) in scale:
             scale[grade] = _changed(scale[grade], table, f"{where}grades.{name}.", problems)
         else:
-            fix = "Use S, A, B, C or D, and give it a `label` of your own."
-            problems.append(Problem(f"{where}grades.{one_line(name, 40)}", f"no such grade. {fix}"))
+            fix = tr("Use S, A, B, C or D, and give it a `label` of your own.")
+            problems.append(Problem(f"{where}grades.{one_line(name, 40)}", tr("no such grade. {fix}", fix=fix)))
     return scale, problems
 
 

@@ -16,6 +16,7 @@ from switchboard_tui.core.dispatcher.lint import lint
 from switchboard_tui.core.dispatcher.patterns import fitting, with_pattern
 from switchboard_tui.core.dispatcher.routing import ALL, AUTO, DIRECT, SMALL_TASK, Situation, choose_route
 from switchboard_tui.core.errors import Problem
+from switchboard_tui.core.language import tr
 from switchboard_tui.core.order import DECIDED, Order, Tier, check_command, names_in, parse_order
 from switchboard_tui.core.red_lines import read_rule
 from switchboard_tui.core.tables import suggestion
@@ -124,7 +125,9 @@ def _decide(
     elif not plain_window and (
         dropped := [c for c in parse_order({}, defaults)[0].checks if c not in order.checks]
     ):
-        warnings.append(Problem("acceptance", f"its checks replace the project's: {listed(dropped)}"))
+        warnings.append(
+            Problem("acceptance", tr("its checks replace the project's: {dropped}", dropped=listed(dropped)))
+        )
 
     grade = order.grade if "grade" in given else sizing.grade
     step, may_edit = settings.scale[grade], not is_request and order.authority != "read-only"
@@ -148,9 +151,9 @@ def _decide(
             name for name in DECIDED if name not in typed and not (name == "route" and route not in ("", AUTO))
         ),
         grade_label=step.label,
-        grade_reason="your choice" if "grade" in given else sizing.reason,
+        grade_reason=tr("your choice") if "grade" in given else sizing.reason,
         risks=() if plain_window else tuple(risks_of(order)),
-        advice=SMALL_TASK if sizing.is_small and executor == "supervisor" else "",
+        advice=tr(SMALL_TASK) if sizing.is_small and executor == "supervisor" else "",
         caller=situation.caller,
         route_reason=way.reason,
         open_to=way.open_to,
@@ -160,16 +163,24 @@ def _decide(
     offering = [name for name, profile in situation.known.items() if order.model in profile.models.values()]
     if offering and order.route not in offering:
         warnings.append(
-            Problem("model", f"{order.model} is a model of {offering[0]}, and goes to {order.route} as it is.")
+            Problem(
+                "model",
+                tr(
+                    "{model} is a model of {offering}, and goes to {route} as it is.",
+                    model=order.model,
+                    offering=offering[0],
+                    route=order.route,
+                ),
+            )
         )
     contract, greets = lint(order, situation.project_checks), is_greeting(order.target)
     problems += [Problem("route_reason", way.refusal)] if way.refusal else []
     if greets:
-        problems = [Problem("", f"{settings.voice.title}: {settings.voice.greeting}")]
+        problems = [Problem("", f"{tr(settings.voice.title)}: {tr(settings.voice.greeting)}")]
     elif order.strict_goal and contract.grade == "needs_work":
         problems.append(Problem("strict_goal", " ".join(contract.warnings)))
     if order.member and order.member not in settings.members:
-        cause = f"no member is called {one_line(order.member, 40)}."
+        cause = tr("no member is called {member}.", member=one_line(order.member, 40))
         problems.append(Problem("member", f"{cause} {suggestion(order.member, [*settings.members])}"))
     return Decision(
         order=order,
@@ -208,18 +219,18 @@ def _group_problems(decision: Decision) -> list[Problem]:
         (
             is_race and not order.checks,
             "acceptance",
-            "the first PASS wins a race, so it needs a check. Add a `VERIFY: command`.",
+            tr("the first PASS wins a race, so it needs a check. Add a `VERIFY: command`."),
         ),
         (
             is_race and order.workspace == "in-place",
             "workspace",
-            "a race needs a worktree for each agent. Use a worktree, or one route.",
+            tr("a race needs a worktree for each agent. Use a worktree, or one route."),
         ),
-        (order.member, "member", "each of several routes takes a member of its own. Clear it."),
+        (order.member, "member", tr("each of several routes takes a member of its own. Clear it.")),
         (
             decision.is_window or order.route == DIRECT,
             "route",
-            "this takes one route. Leave the others out.",
+            tr("this takes one route. Leave the others out."),
         ),
     )
     return [Problem(field, message) for is_wrong, field, message in faults if is_wrong]

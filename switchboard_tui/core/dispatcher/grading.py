@@ -5,8 +5,10 @@ from __future__ import annotations
 from collections.abc import Mapping
 from typing import NamedTuple, cast
 
+from switchboard_tui.core.dispatcher.assignment import UNCHECKED, UNVOUCHED
 from switchboard_tui.core.dispatcher.crew import GradeStep
 from switchboard_tui.core.dispatcher.intent import MODES, Intent, any_of, clauses_of, own_words, read_intent
+from switchboard_tui.core.language import phrase, tr
 from switchboard_tui.core.order import Grade, Order
 from switchboard_tui.core.text import one_line
 
@@ -88,33 +90,33 @@ _DESTRUCTIVE = any_of(
 _PRODUCTION = any_of(r"\b(?:prod|production|deploy)\b", _CHINESE_LIVE, "上线")
 
 _BY_WORDS = (
-    ("C", "a small, local change", _TINY),
-    ("S", "an incident", _INCIDENT),
-    ("S", "it cannot be undone", _IRREVERSIBLE),
-    ("C", "a change to the docs", _PROSE),
-    ("S", "an architecture change", _ARCHITECTURE),
-    ("C", "a small, local change", _SMALL),
-    ("A", "it bears on security", _SECURITY),
-    ("A", "it bears on money", _MONEY),
-    ("A", "it moves stored data", _SCHEMA),
-    ("A", "a hard fault of timing or load", _CONCURRENCY),
-    ("A", "it reaches far", _WIDE),
+    ("C", phrase("a small, local change"), _TINY),
+    ("S", phrase("an incident"), _INCIDENT),
+    ("S", phrase("it cannot be undone"), _IRREVERSIBLE),
+    ("C", phrase("a change to the docs"), _PROSE),
+    ("S", phrase("an architecture change"), _ARCHITECTURE),
+    ("C", phrase("a small, local change"), _SMALL),
+    ("A", phrase("it bears on security"), _SECURITY),
+    ("A", phrase("it bears on money"), _MONEY),
+    ("A", phrase("it moves stored data"), _SCHEMA),
+    ("A", phrase("a hard fault of timing or load"), _CONCURRENCY),
+    ("A", phrase("it reaches far"), _WIDE),
 )
-_READING_BY_WORDS = (("A", "deep research or an audit", _DEEP), ("B", "an analysis", _STUDY))
+_READING_BY_WORDS = (("A", phrase("deep research or an audit"), _DEEP), ("B", phrase("an analysis"), _STUDY))
 _HAZARDS = (
-    (_INCIDENT, "an incident: stop the harm first, and keep a way back"),
-    (_IRREVERSIBLE, "data may be lost for good: back it up first"),
-    (_DESTRUCTIVE, "data may be lost for good: back it up first"),
-    (_PRODUCTION, "it names production, which no worktree shields"),
-    (_SECURITY, "security: a slip here may pass every test"),
-    (_MONEY, "money: check rounding, retries and double charges"),
-    (_SCHEMA, "stored data must survive, and the step must be reversible"),
+    (_INCIDENT, phrase("an incident: stop the harm first, and keep a way back")),
+    (_IRREVERSIBLE, phrase("data may be lost for good: back it up first")),
+    (_DESTRUCTIVE, phrase("data may be lost for good: back it up first")),
+    (_PRODUCTION, phrase("it names production, which no worktree shields")),
+    (_SECURITY, phrase("security: a slip here may pass every test")),
+    (_MONEY, phrase("money: check rounding, retries and double charges")),
+    (_SCHEMA, phrase("stored data must survive, and the step must be reversible")),
 )
 _OTHER_RISKS = (
-    (_ARCHITECTURE, "a wide change is hard to review, and will conflict with other orders"),
-    (_CONCURRENCY, "a fault of timing can pass a check by luck"),
-    (_PUBLIC_API, "callers outside this repository may break"),
-    (_DEPENDENCY, "a dependency's new version may behave differently"),
+    (_ARCHITECTURE, phrase("a wide change is hard to review, and will conflict with other orders")),
+    (_CONCURRENCY, phrase("a fault of timing can pass a check by luck")),
+    (_PUBLIC_API, phrase("callers outside this repository may break")),
+    (_DEPENDENCY, phrase("a dependency's new version may behave differently")),
 )
 _SHORT = 160  # characters. A longer request is more than the small thing that it mentions.
 
@@ -130,14 +132,14 @@ def size_up(target: str, scale: Mapping[str, GradeStep]) -> Sizing:
     text, intent = own_words(target), read_intent(target)
     for grade, step in scale.items():
         if word := next((word for word in step.words if word and word.casefold() in text.casefold()), None):
-            return Sizing(cast(Grade, grade), f"it says “{word}”", intent)
+            return Sizing(cast(Grade, grade), tr("it says “{word}”", word=word), intent)
     is_reading, may_be_small = intent in MODES, _may_be_small(text)
     for grade, reason, pattern in _READING_BY_WORDS if is_reading else _BY_WORDS:
         if (grade != "C" or may_be_small) and (match := pattern.search(text)):
-            why = f"{reason}: “{one_line(match[0], 40)}”"
+            why = f"{tr(reason)}: “{one_line(match[0], 40)}”"
             return Sizing(cast(Grade, grade), why, intent, is_small=pattern is _TINY)
     usual: Grade = "D" if intent == "answer" else "B"
-    return Sizing(usual, "a review" if intent == "review" else scale[usual].meaning, intent)
+    return Sizing(usual, tr("a review") if intent == "review" else tr(scale[usual].meaning), intent)
 
 
 def _may_be_small(text: str) -> bool:
@@ -151,18 +153,18 @@ def _may_be_small(text: str) -> bool:
 
 def hazards_of(target: str) -> list[str]:
     """The risks for which the person should stay close."""
-    return [*dict.fromkeys(risk for pattern, risk in _HAZARDS if pattern.search(own_words(target)))]
+    return [*dict.fromkeys(tr(risk) for pattern, risk in _HAZARDS if pattern.search(own_words(target)))]
 
 
 def risks_of(order: Order) -> list[str]:
     if order.authority == "read-only":
-        return ["no check can vouch for an answer"] if not order.checks else []
+        return [tr(UNVOUCHED)] if not order.checks else []
     text, is_slight = own_words(order.target), order.grade in ("C", "D")
     risks = [] if is_slight and _PROSE.search(text) else hazards_of(text)
-    risks += [risk for pattern, risk in _OTHER_RISKS[3 if is_slight else 0 :] if pattern.search(text)]
+    risks += [tr(risk) for pattern, risk in _OTHER_RISKS[3 if is_slight else 0 :] if pattern.search(text)]
     by_fields = (
-        (not order.checks, "no check runs, so nothing but your own reading can show that it works"),
-        (order.authority == "bypass", "the agent runs anything without asking"),
-        (order.workspace == "in-place" and order.route != "direct", "it changes your own checkout"),
+        (not order.checks, tr(UNCHECKED)),
+        (order.authority == "bypass", tr("the agent runs anything without asking")),
+        (order.workspace == "in-place" and order.route != "direct", tr("it changes your own checkout")),
     )
     return risks + [risk for applies, risk in by_fields if applies]

@@ -5,6 +5,8 @@ from __future__ import annotations
 import re
 import shlex
 
+from switchboard_tui.core.language import tr
+
 _ALWAYS = re.compile(
     r"(?:/(?:usr/)?bin/)?(?:true|:|echo|printf|pwd|date|whoami|sleep)(?: .*)?|exit(?: 0)?|ls(?: -\w+)*(?: \.)?|git (?:status|log|branch)(?: -\S+)*"
     r"|(?:test|\[\[?) (?:-[de] \./?|[^$`\s-]+|([^$`\s]+) (?:==?|-eq) \1)(?: \]\]?)?|python3? -c (?:pass|print\([^()]*\)|exit\(0?\))|\S+ --(?:version|help)"
@@ -23,7 +25,7 @@ def why_hollow(command: str) -> str | None:
     while tokens[-1:] == [";"]:
         tokens.pop()
     if tokens[-1:] == ["&"]:
-        return "it runs in the background, so its status is never seen"
+        return tr("it runs in the background, so its status is never seen")
     if {"(", "{", "set", "if", "for", "while", "!"} & {*tokens} or "exit" in tokens[:-2]:
         return None  # more than its last words decide
     cannot_fail, why = False, ""
@@ -35,7 +37,11 @@ def why_hollow(command: str) -> str | None:
             return None
         elif is_hollow:
             cannot_fail = True
-            why = f"`{joint} {words}` hides a failure before it" if joint else "it always succeeds"
+            why = (
+                tr("`{joint} {words}` hides a failure before it", joint=joint, words=words)
+                if joint
+                else tr("it always succeeds")
+            )
         else:
             cannot_fail = cannot_fail and joint == "||"
     return why if cannot_fail else None

@@ -10,6 +10,7 @@ from switchboard_tui.core.dispatcher.advice import Contract, Scores
 from switchboard_tui.core.dispatcher.grading import hazards_of
 from switchboard_tui.core.dispatcher.hollow import why_hollow
 from switchboard_tui.core.dispatcher.intent import HAN, any_of, masked, own_words
+from switchboard_tui.core.language import phrase, tr
 from switchboard_tui.core.order import REPAIR_ROUNDS, Order
 from switchboard_tui.core.text import one_line
 
@@ -31,9 +32,9 @@ _FILE = re.compile(
 )
 _CREATES = any_of(r"\b(?:create|write|generate|save)\b|\badd an? ", "创建|新建|生成|写[入进到个一]")
 _PROBES = (
-    "the one decision that you face",
-    "the facts in this repository that bear on it",
-    "each option's cost",
+    phrase("the one decision that you face"),
+    phrase("the facts in this repository that bear on it"),
+    phrase("each option's cost"),
 )
 
 
@@ -54,17 +55,29 @@ def lint(order: Order, project_checks: Sequence[str]) -> Contract:
     proposed = [] if sound or not writes else proposed
     probes = _probes(text) if order.mode == "consult" else []
 
-    warnings = [f"`{one_line(check, 60)}` cannot fail: {one_line(why, 80)}." for check, why in hollow.items()]
+    warnings = [
+        tr("`{check}` cannot fail: {why}.", check=one_line(check, 60), why=one_line(why, 80))
+        for check, why in hollow.items()
+    ]
     if is_vague:
         warnings.append(
-            "The goal is vague. Say what should be different, and where." if text else "The goal is empty."
+            tr("The goal is vague. Say what should be different, and where.")
+            if text
+            else tr("The goal is empty.")
         )
     if writes and not sound:
-        fix = f"Add `VERIFY: {proposed[0]}`." if proposed else "Add a `VERIFY: command` that fails today."
-        warnings.append(f"No check can show that it is done. {fix}")
+        fix = (
+            tr("Add `VERIFY: {proposed}`.", proposed=proposed[0])
+            if proposed
+            else tr("Add a `VERIFY: command` that fails today.")
+        )
+        warnings.append(tr("No check can show that it is done. {fix}", fix=fix))
     if probes:
         warnings.append(
-            f"The question is broad. Narrow probes answer better, and in time: {'; '.join(probes)}."
+            tr(
+                "The question is broad. Narrow probes answer better, and in time: {probes}.",
+                probes="; ".join(probes),
+            )
         )
     is_ready = not is_vague and (sound or not writes)
     check = next(iter(sound or proposed), None)
@@ -78,10 +91,10 @@ def lint(order: Order, project_checks: Sequence[str]) -> Contract:
         involvement="interactive" if scores.risk == 3 or order.plan_first else "checkpointed" if writes else "hands_off",
         scale="deep" if length > 180 or order.grade in "SA" or _EVERYTHING.search(text) else "standard" if writes and is_ready else "quick",
         non_goals=[*order.red_lines],
-        success_criteria=[*(f"`{one}` exits 0" for one in sound), *order.confirmations] or ["it answers"] * (not writes),
-        failure_criteria=["a red line is crossed", *(["a check fails, or passes only by edits to the tests"] * bool(sound))],
-        stop_conditions=[f"{REPAIR_ROUNDS} repairs have failed", "the agent says that it is blocked"]
-        + [f"{order.run_timeout} s have passed"] * bool(order.run_timeout),
+        success_criteria=[*(tr("`{one}` exits 0", one=one) for one in sound), *order.confirmations] or [tr("it answers")] * (not writes),
+        failure_criteria=[tr("a red line is crossed"), *([tr("a check fails, or passes only by edits to the tests")] * bool(sound))],
+        stop_conditions=[tr("{repair_rounds} repairs have failed", repair_rounds=REPAIR_ROUNDS), tr("the agent says that it is blocked")]
+        + [tr("{run_timeout} s have passed", run_timeout=order.run_timeout)] * bool(order.run_timeout),
         mode_hint=order.mode,
         peer_hint=order.route,
         artifacts=artifacts,
@@ -104,4 +117,4 @@ def _probes(text: str) -> list[str]:
         return questions[:6]
     if not (_BROAD.search(text) or len(re.findall("[,、]", masked(text))) > 2):
         return []
-    return topics[:6] if len(topics) > 2 else [*_PROBES]
+    return topics[:6] if len(topics) > 2 else [*map(tr, _PROBES)]

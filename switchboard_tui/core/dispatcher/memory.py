@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Sequence
 
 from switchboard_tui.core.dispatcher.assignment import Memory
+from switchboard_tui.core.language import tr
 from switchboard_tui.core.supervisor import Supervisor
 from switchboard_tui.core.text import fenced, listed, one_line, shortened
 
@@ -39,7 +40,7 @@ def recall(
         return Memory()
     last = next((other for other in earlier if other.order.route == record.order.route), None)
     if last is None:
-        why_not: str | None = f"its last order ran on another agent, {earlier[0].order.route}"
+        why_not: str | None = tr("its last order ran on another agent, {route}", route=earlier[0].order.route)
     else:
         why_not = obstacle(last) or _too_large(last, max_context)
     if why_not or last is None:
@@ -66,20 +67,27 @@ def summary_of(record: Supervisor, most_bytes: int) -> str:
     outcome = result.label if result else record.state
     if result and not result.is_answer:
         outcome += f" ({result.reason})"
-    lines = [f"{record.id}: {one_line(record.title, 160)}", f"Outcome: {one_line(outcome, 200)}"]
-    lines += [one_line(f"Changed: {listed([*files], 10)}", 200)] if files else []
+    lines = [
+        f"{record.id}: {one_line(record.title, 160)}",
+        tr("Outcome: {outcome}", outcome=one_line(outcome, 200)),
+    ]
+    lines += [one_line(tr("Changed: {files}", files=listed([*files], 10)), 200)] if files else []
     if record.claim:
         words = shortened(record.claim, max(100, most_bytes - len("".join(lines).encode())))
-        lines += ["Its answer:" if record.is_answered else "Its own report:", fenced(words)]
+        lines += [tr("Its answer:") if record.is_answered else tr("Its own report:"), fenced(words)]
     return shortened("\n".join(lines), most_bytes + 200)
 
 
 def _too_large(record: Supervisor, max_context: int) -> str | None:
     tokens, length = record.usage.context if record.usage else 0, record.assignment.memory.length
     if tokens > max_context or not max_context:
-        return f"its conversation is too large: {tokens:,} tokens, and max_context is {max_context:,}"
+        return tr(
+            "its conversation is too large: {tokens:,} tokens, and max_context is {max_context:,}",
+            tokens=tokens,
+            max_context=max_context,
+        )
     return (
-        f"its conversation is too large: {length} orders"
+        tr("its conversation is too large: {length} orders", length=length)
         if not tokens and length >= _LONGEST_CONVERSATION
         else None
     )

@@ -9,9 +9,10 @@ from switchboard_tui.core.dispatcher.advice import Card
 from switchboard_tui.core.dispatcher.intent import any_of, own_words
 from switchboard_tui.core.dispatcher.lint import lint
 from switchboard_tui.core.dispatcher.routing import ALL, AUTO, Situation
+from switchboard_tui.core.language import phrase, tr
 from switchboard_tui.core.order import Order, names_in
 
-SMALLEST_CHANGE = (
+SMALLEST_CHANGE = phrase(
     "Make the smallest change that does it: add no dependency, option, layer or file that it does not need"
 )
 
@@ -23,38 +24,38 @@ class _Entry(NamedTuple):
 
 _ENTRIES = (
     _Entry(
-        Card("fresh_context_review", "Fresh-context review", "An author misses its own faults", "the change is risky",
-             "after its PASS, another agent reviews the diff in a new conversation"),
+        Card("fresh_context_review", phrase("Fresh-context review"), phrase("An author misses its own faults"), phrase("the change is risky"),
+             phrase("after its PASS, another agent reviews the diff in a new conversation")),
         r"\breview|\baudit|second pair|审查|评审|复核|审核",
     ),
     _Entry(
-        Card("hedged_race", "Hedged race", "One agent gets stuck", "time matters, and a check can name the winner",
-             "two agents get the order; the first PASS wins, and the other's work is kept"),
+        Card("hedged_race", phrase("Hedged race"), phrase("One agent gets stuck"), phrase("time matters, and a check can name the winner"),
+             phrase("two agents get the order; the first PASS wins, and the other's work is kept")),
         r"\burgent|\basap\b|\bflaky|\bstuck|\brace\b|\bfastest|in parallel|deadline|hotfix|紧急|尽快|偶现|赛马|卡住|抢",
     ),
     _Entry(
-        Card("quota_handoff", "Quota handoff", "A spent quota halts the work", "the task is long, or a quota is low",
-             "when a call fails or the quota is spent, the next agent goes on in the same workspace"),
+        Card("quota_handoff", phrase("Quota handoff"), phrase("A spent quota halts the work"), phrase("the task is long, or a quota is low"),
+             phrase("when a call fails or the quota is spent, the next agent goes on in the same workspace")),
         r"\bquota|usage limit|rate.?limited|out of (?:credits?|tokens)|hand.?off|overnight|额度|配额|接力|通宵|限额",
     ),
     _Entry(
-        Card("cross_peer_align", "Cross-peer alignment", "One model is sure, and wrong", "it is a matter of judgment",
-             "several agents answer apart; you see where they differ, and follow that up"),
+        Card("cross_peer_align", phrase("Cross-peer alignment"), phrase("One model is sure, and wrong"), phrase("it is a matter of judgment"),
+             phrase("several agents answer apart; you see where they differ, and follow that up")),
         r"\bcompare|\bshould (?:we|i)\b|\bvs\b|\bversus\b|trade-?offs?|opinions?|\bbetter\?|\bbest\b|\bchoose|\bdecide|consensus|对比|比较|选型|哪个更|还是|对齐|意见",
     ),
     _Entry(
-        Card("supervisor_checkpoint", "Supervisor checkpoint", "A long task sets off the wrong way", "the change is wide, or hard to undo",
-             "the agent may only read until you approve its plan"),
+        Card("supervisor_checkpoint", phrase("Supervisor checkpoint"), phrase("A long task sets off the wrong way"), phrase("the change is wide, or hard to undo"),
+             phrase("the agent may only read until you approve its plan")),
         r"\bmigrat|\brefactor|\brewrit|\bredesign|step by step|checkpoint|long-running|迁移|重构|重写|分阶段",
     ),
     _Entry(
-        Card("anti_overbuild", "Anti-overbuild", "A small task grows a framework", "the change should stay small",
-             "the agent is told to make the smallest change, and to add nothing that it does not need"),
+        Card("anti_overbuild", "Anti-overbuild", phrase("A small task grows a framework"), phrase("the change should stay small"),
+             phrase("the agent is told to make the smallest change, and to add nothing that it does not need")),
         r"\bsimple\b|\bminimal|\bsmall\b|\btiny\b|\bjust\b|\bquick\b|over-?(?:engineer|build)|简单|最小|小改|过度",
     ),
     _Entry(
-        Card("trust_loop", "Trust loop", "The agent says done, and it is not", "a command can show the result",
-             "Switchboard runs a real check itself, and sends failures back twice at most"),
+        Card("trust_loop", phrase("Trust loop"), phrase("The agent says done, and it is not"), phrase("a command can show the result"),
+             phrase("Switchboard runs a real check itself, and sends failures back twice at most")),
         r"\bfix\b|\bbug\b|\btests?\b|\bverify|修复|测试|验收",
     ),
 )  # fmt: skip
@@ -101,5 +102,5 @@ def with_pattern(fields: Mapping[str, Any], order: Order, situation: Situation) 
         case "supervisor_checkpoint":
             changes = {"plan_first": True}
         case "anti_overbuild":
-            changes = {"red_lines": [*order.red_lines, SMALLEST_CHANGE]}
+            changes = {"red_lines": [*order.red_lines, tr(SMALLEST_CHANGE)]}
     return {**fields, **changes}

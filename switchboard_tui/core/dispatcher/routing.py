@@ -7,12 +7,15 @@ from typing import NamedTuple
 
 from msgspec import Struct
 
+from switchboard_tui.core.language import phrase, tr
 from switchboard_tui.core.order import Order
 from switchboard_tui.core.profile import Profile
 from switchboard_tui.core.settings import Settings
 
 AUTO, DIRECT, ALL = "auto", "direct", "all"
-SMALL_TASK = "A small task is quicker done yourself. The route `direct` records your own work and checks it."
+SMALL_TASK = phrase(
+    "A small task is quicker done yourself. The route `direct` records your own work and checks it."
+)
 _BILLING_ORDER = ("subscription", "", "metered")
 
 
@@ -61,40 +64,49 @@ def choose_route(
 ) -> Route:
     asked, caller = order.route, situation.caller
     if asked == DIRECT:
-        return Route(DIRECT, "you do it yourself")
+        return Route(DIRECT, tr("you do it yourself"))
     is_auto = is_auto or (not asked and situation.settings.default_route == AUTO)
     own_vendor = situation.vendor(caller) if caller and not order.route_reason else None
     allowed = [name for name in situation.installed if situation.vendor(name) != own_vendor]
-    agent, reason, open_to = asked, "you named it", list[str]()
+    agent, reason, open_to = asked, tr("you named it"), list[str]()
     if asked in ("", AUTO):
         agent, reason = _first_choice(order, situation, is_auto=is_auto, is_request=is_request)
-        reason = "a small task is better done directly; failing that, " * is_small + reason
+        reason = tr("a small task is better done directly; failing that, ") * is_small + reason
         open_to = [] if order.model else allowed
     spare = [name for name in situation.candidates if is_auto and name != agent and name in allowed]
     route = Route(agent, reason, is_auto, tuple(spare), tuple(open_to))
     if situation.vendor(agent) == own_vendor:
-        fix = "Use your own subagents for that, or say in route_reason why they will not do."
-        return route._replace(refusal=f"{caller} is calling for labour from its own vendor. {fix}")
+        fix = tr("Use your own subagents for that, or say in route_reason why they will not do.")
+        return route._replace(
+            refusal=tr("{caller} is calling for labour from its own vendor. {fix}", caller=caller, fix=fix)
+        )
     return route
 
 
 def _first_choice(order: Order, situation: Situation, *, is_auto: bool, is_request: bool) -> tuple[str, str]:
     candidates, known, settings = situation.candidates, situation.known, situation.settings
     usual = next(iter(candidates), "") if is_auto else situation.usual_route
-    kind = f"a {'review' if order.mode == 'review' else 'consultation'} is a one-shot, read-only request"
+    kind = tr(
+        "a {value} is a one-shot, read-only request",
+        value=tr("review") if order.mode == "review" else tr("consultation"),
+    )
     if not is_request:
-        kind = "work on files gets a supervisor"
+        kind = tr("work on files gets a supervisor")
     if order.model:
         offering = [name for name in candidates if is_auto and order.model in known[name].models.values()]
-        return (offering[0], f"{kind}, on the agent that offers {order.model}") if offering else (usual, kind)
+        return (
+            (offering[0], tr("{kind}, on the agent that offers {model}", kind=kind, model=order.model))
+            if offering
+            else (usual, kind)
+        )
     if is_request and (others := situation.other_vendors(situation.caller or usual)):
         reviewer = settings.review_route if order.mode == "review" else ""
-        return reviewer if reviewer in others else others[
-            0
-        ], f"{kind}, to another vendor than {situation.caller or usual}"
+        return reviewer if reviewer in others else others[0], tr(
+            "{kind}, to another vendor than {caller}", kind=kind, caller=situation.caller or usual
+        )
     if usual != settings.default_route and usual in known and known[usual].billing == "subscription":
-        return usual, f"{kind}, on a subscription before metered tokens"
-    return usual, f"{kind}, on the default route"
+        return usual, tr("{kind}, on a subscription before metered tokens", kind=kind)
+    return usual, tr("{kind}, on the default route", kind=kind)
 
 
 def can_stand_in(order: Order, old: Profile, new: Profile) -> bool:
@@ -113,17 +125,20 @@ def lost_capabilities(order: Order, old: Profile, new: Profile) -> list[str]:
     losses: Sequence[tuple[object, str]] = (
         (
             old.has_hooks and not new.has_hooks,
-            "hooks, so a write across a red line is detected but not blocked",
+            tr("hooks, so a write across a red line is detected but not blocked"),
         ),
         (
             (old.has_hooks or old.authority) and not (new.has_hooks or new.authority),
-            "the agent's own approvals, which its profile cannot set",
+            tr("the agent's own approvals, which its profile cannot set"),
         ),
-        (old.interactive and not new.interactive, "a window to type in"),
-        (can_resume(old) and not can_resume(new), "resuming its conversation"),
-        (order.model and order.model not in new.models.values(), f"the model {order.model}"),
-        (old.models.get(order.tier) and not new.models.get(order.tier), f"the tier {order.tier}"),
-        (order.effort and takes_effort(old) and not takes_effort(new), f"the effort {order.effort}"),
-        (order.mcp == "none" and old.has_hooks and not new.has_hooks, "starting without MCP servers"),
+        (old.interactive and not new.interactive, tr("a window to type in")),
+        (can_resume(old) and not can_resume(new), tr("resuming its conversation")),
+        (order.model and order.model not in new.models.values(), tr("the model {model}", model=order.model)),
+        (old.models.get(order.tier) and not new.models.get(order.tier), tr("the tier {tier}", tier=order.tier)),
+        (
+            order.effort and takes_effort(old) and not takes_effort(new),
+            tr("the effort {effort}", effort=order.effort),
+        ),
+        (order.mcp == "none" and old.has_hooks and not new.has_hooks, tr("starting without MCP servers")),
     )
     return [what for is_lost, what in losses if is_lost]

@@ -9,16 +9,17 @@ from typing import Any
 from msgspec import json, structs
 
 from switchboard_tui.core.dispatcher.advice import Card, Contract, Planned
+from switchboard_tui.core.language import phrase, tr
 from switchboard_tui.core.order import as_given, flag_of
 from switchboard_tui.core.supervisor import Supervisor
-from switchboard_tui.core.text import counted, one_line
+from switchboard_tui.core.text import counted, one_line, padded
 
 _COMPLEXITY = {"S": "hard", "A": "hard", "B": "medium", "C": "trivial", "D": "trivial"}
 _EXECUTORS = {
-    "supervisor": "supervised",
-    "request": "one-shot",
-    "errand": "one-shot",
-    "direct": "your own work",
+    "supervisor": phrase("supervised"),
+    "request": phrase("one-shot"),
+    "errand": phrase("one-shot"),
+    "direct": phrase("your own work"),
 }
 
 
@@ -29,21 +30,29 @@ def model_words(record: Supervisor) -> str:
     return (
         f"{model} ({order.tier})"
         if model
-        else "its own setting" + f" ({order.tier} is not mapped)" * (order.tier != "inherit")
+        else tr("its own setting") + tr(" ({tier} is not mapped)", tier=order.tier) * (order.tier != "inherit")
     )
 
 
 def plan(orders: Sequence[Planned], title: str) -> str:
-    blocks = [f"{title}: {counted(len(orders), 'order')}. Nothing has been sent."]
-    names = {planned.record.id: f"order {number}" for number, planned in enumerate(orders, 1)}
+    blocks = [
+        tr("{title}: {orders}. Nothing has been sent.", title=tr(title), orders=counted(len(orders), "order"))
+    ]
+    names = {planned.record.id: tr("order {number}", number=number) for number, planned in enumerate(orders, 1)}
     for number, planned in enumerate(orders, 1):
         rivals = [names[name] for name in planned.record.assignment.group if name != planned.record.id]
         blocks.append(_outline(number, planned, rivals))
     for number, planned in enumerate(orders, 1):
         if planned.prompt:
             shown = [word.replace(planned.prompt, "PROMPT") for word in planned.command]
-            blocks += [f"── Order {number}: its command line ──\n{shlex.join(shown)}"] if shown else []
-            blocks.append(f"── Order {number}: its PROMPT ──\n{planned.prompt}")
+            blocks += (
+                [tr("── Order {number}: its command line ──\n{shown}", number=number, shown=shlex.join(shown))]
+                if shown
+                else []
+            )
+            blocks.append(
+                tr("── Order {number}: its PROMPT ──\n{prompt}", number=number, prompt=planned.prompt)
+            )
     return "\n\n".join(blocks)
 
 
@@ -97,7 +106,8 @@ def contract(terms: Contract) -> str:
     facts = [
         (
             "check",
-            terms.verify_cmd or ("none" if terms.sandbox != "read-only" else "none: the answer is the result"),
+            terms.verify_cmd
+            or ("none" if terms.sandbox != "read-only" else tr("none: the answer is the result")),
         ),
         ("sandbox", terms.sandbox),
         ("involvement", terms.involvement.replace("_", " ")),
@@ -110,13 +120,38 @@ def contract(terms: Contract) -> str:
 
 def suggestion(planned: Planned) -> str:
     record = planned.record
-    facts = [("agent", f"{record.order.route}, because {record.route_reason}"), ("model", model_words(record))]
+    facts = [
+        (
+            "agent",
+            tr("{route}, because {route_reason}", route=record.order.route, route_reason=record.route_reason),
+        ),
+        ("model", model_words(record)),
+    ]
     facts += [("advice", record.assignment.advice)] if record.assignment.advice else []
     cards = [
-        f"{card.id}: when {card.when}\n  {card.shape[0].upper()}{card.shape[1:]}.\n  {_command(planned, card)}"
+        tr(
+            "{id}: when {when}\n  {upper}{shape}.\n  {command}",
+            id=card.id,
+            when=tr(card.when),
+            upper=tr(card.shape)[0].upper(),
+            shape=tr(card.shape)[1:],
+            command=_command(planned, card),
+        )
         for card in planned.patterns
     ]
-    return "\n\n".join([_table(f"Grade {record.assignment.grade_label}: {record.title}", facts), *cards])
+    return "\n\n".join(
+        [
+            _table(
+                tr(
+                    "Grade {grade_label}: {title}",
+                    grade_label=record.assignment.grade_label,
+                    title=record.title,
+                ),
+                facts,
+            ),
+            *cards,
+        ]
+    )
 
 
 def suggestion_fields(planned: Planned, installed: Sequence[str]) -> dict[str, Any]:
@@ -162,38 +197,41 @@ def _outline(number: int, planned: Planned, rivals: list[str]) -> str:
     record, terms = planned.record, planned.contract
     order, assignment, memory = record.order, record.assignment, record.assignment.memory
     how = (
-        f"goes on from {memory.continues}"
+        tr("goes on from {continues}", continues=memory.continues)
         if memory.continues
-        else f"anew, because {memory.why_not}"
+        else tr("anew, because {why_not}", why_not=memory.why_not)
         if memory.why_not
         else ""
     )
     facts = [
         (
-            "grade",
+            tr("grade"),
             f"{assignment.grade_label}: {assignment.grade_reason}"
-            + ". You approve its plan first" * order.plan_first,
+            + tr(". You approve its plan first") * order.plan_first,
         ),
-        ("member", ", ".join(filter(None, [assignment.member or order.member, how]))),
+        (tr("member"), ", ".join(filter(None, [assignment.member or order.member, how]))),
         (
-            "route",
-            f"{order.route}, {_EXECUTORS[assignment.executor]}, {order.authority}: {record.route_reason}",
+            tr("route"),
+            f"{order.route}, {tr(_EXECUTORS[assignment.executor])}, {tr(order.authority)}: {record.route_reason}",
         ),
-        ("race" if assignment.is_race else "asked with", ", ".join(rivals)),
-        ("fallback", ", ".join(assignment.spare_routes)),
-        ("model", "" if record.is_direct else model_words(record)),
-        ("after", ", ".join(f"order {place + 1}" for place in planned.after)),
-        ("waits", "" if planned.after else record.activity),
-        ("deadline", f"{order.run_timeout} s" if order.run_timeout else ""),
-        ("goal", f"{terms.grade.replace('_', ' ')}, {terms.scale}, {terms.involvement.replace('_', ' ')}"),
-        *(("check", check) for check in order.checks),
-        *(("risk", risk) for risk in assignment.risks),
-        *(("warning", warning) for warning in (*terms.warnings, *map(str, planned.warnings))),
-        ("advice", assignment.advice),
-        ("patterns", ", ".join(card.id for card in planned.patterns[:2])),
+        (tr("race") if assignment.is_race else tr("asked with"), ", ".join(rivals)),
+        (tr("fallback"), ", ".join(assignment.spare_routes)),
+        (tr("model"), "" if record.is_direct else model_words(record)),
+        (tr("after"), ", ".join(tr("order {number}", number=place + 1) for place in planned.after)),
+        (tr("waits"), "" if planned.after else record.activity),
+        (tr("deadline"), f"{order.run_timeout} s" if order.run_timeout else ""),
+        (
+            tr("goal"),
+            ", ".join(tr(word.replace("_", " ")) for word in (terms.grade, terms.scale, terms.involvement)),
+        ),
+        *((tr("check"), check) for check in order.checks),
+        *((tr("risk"), risk) for risk in assignment.risks),
+        *((tr("warning"), warning) for warning in (*terms.warnings, *map(str, planned.warnings))),
+        (tr("advice"), assignment.advice),
+        (tr("patterns"), ", ".join(card.id for card in planned.patterns[:2])),
     ]
     return _table(f"{number}. {record.title}", facts)
 
 
 def _table(head: str, facts: Sequence[tuple[str, str]]) -> str:
-    return "\n".join([head, *(f"  {name:<12}{one_line(value, 600)}" for name, value in facts if value)])
+    return "\n".join([head, *(f"  {padded(name, 12)}{one_line(value, 600)}" for name, value in facts if value)])

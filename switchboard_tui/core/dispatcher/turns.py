@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 from switchboard_tui.core.dispatcher.crew import next_member
 from switchboard_tui.core.dispatcher.overlap import claims_of, shared_path
+from switchboard_tui.core.language import tr
 from switchboard_tui.core.lifecycle import State
 from switchboard_tui.core.settings import Settings
 from switchboard_tui.core.supervisor import Supervisor
@@ -52,22 +53,24 @@ def is_through(record: Supervisor) -> bool:
 def why_not_resend(record: Supervisor) -> str | None:
     is_stuck = record.attention is not None and record.attention.kind in ("stall", "quota", "delivery")
     if record.order.is_plain_window:
-        return "A plain window has no order."
+        return tr("A plain window has no order.")
     if successor := record.assignment.lost_to or record.assignment.replaced_by:
-        return f"{successor} has taken the place of {record.id}."
+        return tr("{successor} has taken the place of {id}.", successor=successor, id=record.id)
     if is_through(record) or not (has_failed(record) or is_stuck or record.is_direct):
-        return f"{record.id} has not failed. Stop it first, or rewrite its order."
+        return tr("{id} has not failed. Stop it first, or rewrite its order.", id=record.id)
     return None
 
 
 def why_not_hand_off(record: Supervisor) -> str | None:
     if record.order.is_plain_window or record.is_direct or record.assignment.executor == "snapshot":
-        return f"{record.id} is no agent's order."
+        return tr("{id} is no agent's order.", id=record.id)
     if record.is_landing:
-        return f"{record.id} is landing."
+        return tr("{id} is landing.", id=record.id)
     if record.is_landed:
-        return f"{record.id} has landed. Write a new order for what remains."
-    return None if record.workspace.ready else f"{record.id} has not started. Rewrite its order instead."
+        return tr("{id} has landed. Write a new order for what remains.", id=record.id)
+    return (
+        None if record.workspace.ready else tr("{id} has not started. Rewrite its order instead.", id=record.id)
+    )
 
 
 def takes_member(record: Supervisor) -> bool:
@@ -128,23 +131,25 @@ def schedule(
     for record in in_queue(records.values()):
         named = record.order.member
         if record.managed and record.managed.approval:
-            turns.append(Turn(record, wait="for your approval"))
+            turns.append(Turn(record, wait=tr("for your approval")))
             continue
         if turn := _behind_predecessors(record, records):
             turns.append(turn)  # it claims no path yet, so that no two orders can wait for each other
             continue
         if record.assignment.lacks_environment:
-            turn = Turn(record, wait="a restart lost its environment: run any command in its project")
+            turn = Turn(record, wait=tr("a restart lost its environment: run any command in its project"))
         elif turn := _behind_rivals(record, ahead):
             pass
         elif not takes_member(record):
             turn = Turn(record)
         elif named in busy - {""}:
-            turn = Turn(record, wait=f"{named} is busy")
+            turn = Turn(record, wait=tr("{named} is busy", named=named))
         elif room <= 0:
             is_limited = settings.max_parallel < len(names)
-            why = f"max_parallel is {settings.max_parallel}, and that many are at work"
-            turn = Turn(record, wait=why if is_limited else "every member is busy")
+            why = tr(
+                "max_parallel is {max_parallel}, and that many are at work", max_parallel=settings.max_parallel
+            )
+            turn = Turn(record, wait=why if is_limited else tr("every member is busy"))
         else:
             turn = Turn(record, named or (last_member := next_member(names, busy, last_member)))
             busy.add(turn.member)
@@ -162,14 +167,20 @@ def _behind_predecessors(record: Supervisor, records: Records) -> Turn | None:
     earlier = [standing_for(name, records) for name in record.order.after]
     if failed := next(filter(has_failed, earlier), None):
         result = failed.result
-        how = f"is {result.label}: {one_line(result.reason, 80)}" if result else f"is {failed.state}"
-        return Turn(record, wait=f"after {failed.id}, which {how}", is_held=True, failed=failed.id)
+        how = (
+            tr("is {label}: {reason}", label=result.label, reason=one_line(result.reason, 80))
+            if result
+            else tr("is {state}", state=tr(failed.state))
+        )
+        return Turn(
+            record, wait=tr("after {id}, which {how}", id=failed.id, how=how), is_held=True, failed=failed.id
+        )
     if pending := [one.id for one in earlier if not is_through(one)]:
-        return Turn(record, wait=f"after {listed(pending)}")
+        return Turn(record, wait=tr("after {pending}", pending=listed(pending)))
     if record.order.workspace == "in-place" and (
         unlanded := [one.id for one in earlier if _has_work_to_land(one)]
     ):
-        wait = f"land {listed(unlanded)} first, since it works in your checkout"
+        wait = tr("land {unlanded} first, since it works in your checkout", unlanded=listed(unlanded))
         return Turn(record, wait=wait, is_held=True, failed=unlanded[0])
     return None
 
@@ -183,13 +194,13 @@ def _behind_rivals(record: Supervisor, ahead: list[Supervisor]) -> Turn | None:
     clashes = {}
     for other in ahead if _claims_any(record) else ():
         if shares_checkout(record, other):
-            clashes[other.id] = "works in your checkout too"
+            clashes[other.id] = tr("works in your checkout too")
         elif path := overlap_of(record, other):
-            clashes[other.id] = f"changes {one_line(path.lstrip('/'), 60)} too"
+            clashes[other.id] = tr("changes {path} too", path=one_line(path.lstrip("/"), 60))
     if not clashes:
         return None
     name, why = [*clashes.items()][-1]
-    return Turn(record, wait=f"behind {name}, which {why}")
+    return Turn(record, wait=tr("behind {name}, which {why}", name=name, why=why))
 
 
 def _with_holds_passed_on(turns: list[Turn], records: Records) -> list[Turn]:
@@ -202,7 +213,7 @@ def _with_holds_passed_on(turns: list[Turn], records: Records) -> list[Turn]:
     }:
         causes |= more
     return [
-        turn._replace(is_held=True, wait=f"{turn.wait}, which {cause} holds up")
+        turn._replace(is_held=True, wait=tr("{wait}, which {cause} holds up", wait=turn.wait, cause=cause))
         if (cause := causes.get(turn.record.id)) and not turn.is_held
         else turn
         for turn in turns

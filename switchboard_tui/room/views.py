@@ -1,0 +1,48 @@
+"""Lets one pane fill the room."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING, Literal
+
+from switchboard_tui.core.language import tr
+
+if TYPE_CHECKING:
+    from switchboard_tui.room.app import Room
+    from switchboard_tui.room.timeline_pane import TimelinePane
+    from switchboard_tui.room.wall import Wall
+
+ViewName = Literal["", "detail", "list", "events", "wall", "timeline"]
+
+
+class Views:
+    def __init__(self, room: Room) -> None:
+        self.name: ViewName = ""
+        self.wall: Wall | None = None
+        self._timeline: TimelinePane | None = None
+        self._room = room
+
+    async def toggle(self, name: ViewName) -> None:
+        room = self._room
+        if name in ("wall", "timeline") and not self.wall:  # made only now, to keep them out of the first frame
+            from switchboard_tui.room.timeline_pane import TimelinePane
+            from switchboard_tui.room.wall import Wall
+
+            wall, timeline = Wall(), TimelinePane()
+            timeline.border_title = tr("Timeline")
+            await room.query_one("#middle").mount(wall, timeline)
+            self.wall, self._timeline = wall, timeline
+        self.show("" if self.name == name else name)
+        if name != "detail" or room.scope != "diff":
+            room.screen.remove_class("-detail")
+            room.screen.set_focus(room.events if self.name == "events" else room.list)
+
+    def show(self, name: ViewName) -> None:
+        if name != self.name:
+            self._room.screen.remove_class(f"-view-{self.name}").add_class(f"-view-{name}")
+            self.name = name
+            self._room.redraw()
+
+    def redraw(self) -> None:
+        if self.wall and self._timeline:
+            self.wall.redraw()
+            self._timeline.refresh()

@@ -1,0 +1,78 @@
+"""Simplified Chinese, by the locale or by the setting."""
+
+import re
+from string import Formatter
+
+import pytest
+
+from switchboard_tui.config import language_of
+from switchboard_tui.protocol import messages as m
+
+from support import catalogue
+from support.console import ESCAPE, TAB, ctrl
+
+# Names that a person types or a program reads, which are the same in every language.
+_KEPT = r"""\S*[…/]\S*|Switchboard|switchboard\S*(\ [a-z]+)?|TEXT|PASS|PARTIAL|BLOCKED|UTC|Ctrl|Enter|Esc|Tab|Pg..|Shift|Alt|Home|End|Space|[Ss]hell
+    |alpha|bravo|charlie|delta|echo|main|shop|fake|git|stash|[Tt]oken|protect|tests|pytest|VERIFY|test|PORT|EDITOR|diff|land
+    |push|branch|shared|destructive|outside|trust_loop|anti_overbuild|[0-9a-f]{10,}"""
+
+
+def english_in(text):
+    return set(re.findall("[A-Za-z]{3,}", re.sub(_KEPT, "", text, flags=re.VERBOSE)))
+
+
+def test_every_phrase_is_translated_and_compiled():
+    known = catalogue.read()
+    translated = {message.id for message in known if message.id and message.string}
+    assert sorted(translated ^ catalogue.phrases().keys()) == [], "run `make translations`, and translate them"
+    assert catalogue.SOURCE.with_suffix(".mo").read_bytes() == catalogue.compiled(known), (
+        "run `make translations`"
+    )
+
+
+def test_a_translation_keeps_every_value_command_and_setting():
+    def parts(text):
+        values = {name for _, name, _, _ in Formatter().parse(text) if name and name != "verb"}
+        return values, {*re.findall(r"(?<!`)`[^`]+`(?!`)|\b[a-z]+_[a-z_]+\b", text, re.ASCII)}
+
+    assert [one.id for one in catalogue.read() if one.id and parts(one.id) != parts(one.string)] == []
+
+
+@pytest.mark.parametrize(
+    ("environment", "language"),
+    [
+        ({"LANG": "zh_CN.UTF-8"}, "zh-CN"),
+        ({"LANG": "zh_CN.UTF-8", "LC_ALL": "en_US.UTF-8"}, "en"),
+        ({"LANG": "en_GB.UTF-8", "LANGUAGE": "zh_CN:en"}, "zh-CN"),
+        ({"LANG": "zh-Hans_CN.UTF-8"}, "zh-CN"),
+        ({"LANG": "de_DE.UTF-8"}, "en"),
+        ({"LANG": "C.UTF-8"}, ""),
+    ],
+)
+def test_the_locale_chooses(environment, language):
+    assert language_of(environment) == language
+
+
+@pytest.mark.parametrize("chosen_by", ["locale", "setting"])
+def test_the_room_the_prompts_and_the_report_are_in_chinese(world, chosen_by):
+    environment = {"LANGUAGE": "zh_CN"} if chosen_by == "locale" else {"LANGUAGE": "en_US"}
+    world.configure(language="auto" if chosen_by == "locale" else "zh_CN")
+    world.chat_agent('write("乙" if "返修" in text else "甲"); say("完成了")')
+    room = world.console(size=(200, 55), env=environment)
+    room.expect("没有任务在运行", "300 秒算停滞")
+    room.send("n", "修复购物车的折扣", TAB * 3, "验收：test -f 乙")
+    room.expect("我们运行 1 条")
+    screens = [room.text]
+    room.send(ctrl("s"))
+    room.expect("✓ PASS", "待合入")
+    for keys, words in ((TAB * 2, "独立证据"), ("t", "时间线"), ("E", "工作区就绪"), ("?", "在控制室里")):
+        room.send(keys)
+        room.expect(words)
+        screens.append(room.text)
+    room.send(ESCAPE)
+
+    first, repair = world.heard()
+    assert "## 红线" in first and "第 1 次返修" in repair
+    report = world.run("report", "s1", env=environment).stdout
+    assert english_in("\n".join([first, repair, report, *screens])) == set()
+    assert world.json("show", "s1", env=environment)["state"] == world.call(m.Show("s1")).state == "closed"
