@@ -37,7 +37,7 @@ translations: .venv/ready
 	PYTHONPATH=tests $(BIN)/python -m support.catalogue
 
 docs: .venv/ready
-	$(BIN)/python tests/support/key_table.py > docs/keys.md
+	$(BIN)/python tests/support/generated_docs.py
 
 .venv/ready: pyproject.toml
 	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "Python 3.11 or later is needed: make PYTHON=python3.11")'

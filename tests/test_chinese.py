@@ -65,11 +65,12 @@ def test_the_room_the_prompts_and_the_report_are_in_chinese(world, chosen_by):
     screens = [room.text]
     room.send(ctrl("s"))
     room.expect("✓ PASS", "待合入")
-    for keys, words in ((TAB * 2, "独立证据"), ("t", "时间线"), ("E", "工作区就绪"), ("?", "在控制室里")):
+    for keys, words in ((TAB * 2, "独立证据"), ("t", "时间线"), ("E", "工作区就绪")):
         room.send(keys)
         room.expect(words)
         screens.append(room.text)
-    room.send(ESCAPE)
+    room.send("?")
+    room.expect("在控制室里", "写一张派工单")
 
     first, repair = world.heard()
     assert "## 红线" in first and "第 1 次返修" in repair

@@ -1,7 +1,6 @@
 """The rules, with no process behind them."""
 
 from datetime import UTC, datetime
-from pathlib import Path
 from zoneinfo import ZoneInfo
 
 import pytest
@@ -13,12 +12,10 @@ from switchboard_tui.core.errors import BadInput
 from switchboard_tui.core.lifecycle import FINAL, TRANSITIONS, IllegalTransition, State, advance
 from switchboard_tui.core.order import parse_order
 from switchboard_tui.core.progress import ScreenProgress
-from switchboard_tui.room.actions import ACTIONS
-from switchboard_tui.room.commands import Commands
+from switchboard_tui.room.acting.actions import ACTIONS
+from switchboard_tui.room.acting.commands import Commands
+from switchboard_tui.room.acting.keymap import Keymap
 from switchboard_tui.room.driver import KeyReader, key_name
-from switchboard_tui.room.keymap import Keymap
-
-from support.key_table import key_table
 
 
 def test_a_time_beyond_a_daylight_saving_change_has_the_offset_that_holds_then():
@@ -95,9 +92,8 @@ def test_what_counts_as_progress(before, after, advanced):
     assert progress.advanced(after) is advanced
 
 
-def test_every_action_has_a_command_and_is_in_the_docs():
+def test_every_action_has_a_command():
     assert [action.name for action in ACTIONS if not hasattr(Commands, action.name)] == []
-    assert (Path(__file__).parent.parent / "docs/keys.md").read_text() == key_table(), "run `make docs`"
 
 
 def test_a_rebound_key_is_taken_from_the_action_that_had_it():

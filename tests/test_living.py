@@ -10,7 +10,7 @@ import pytest
 from switchboard_tui.core.errors import BadInput
 from switchboard_tui.core.timeline import Timeline
 from switchboard_tui.protocol import messages as m
-from switchboard_tui.room.actions import ACTIONS
+from switchboard_tui.room.acting.actions import ACTIONS
 from switchboard_tui.room.palette import Palette, theme_files
 
 from support.console import ENTER, ESCAPE, TAB, ctrl

@@ -8,6 +8,7 @@ import pytest
 from msgspec import json, structs
 
 from switchboard_tui.config import load_settings
+from switchboard_tui.core.timeline import Timeline
 from switchboard_tui.protocol import messages as m
 from switchboard_tui.room.app import Room
 
@@ -37,6 +38,7 @@ class SteadyRoom(Room):
 
 def _pin(record):
     record.workspace.port = 4100 + int(record.id[1:])
+    record.timeline = Timeline(stretches=[("working", 25), ("checking", 5)])
     record.created_at, record.ended_at = NOW - 60, record.ended_at and NOW - 30
     record.attention_since = record.attention_since and NOW - 50 + int(record.id[1:])
     record.closes_at = record.closes_at and NOW + 1790
@@ -73,7 +75,8 @@ SCENES = {
     "inbox": ("i j", lambda room: "s4 · permission" in _text(room)),
     "terminal": ("j enter", lambda room: "All tests pass." in _text(room)),
     "report": ("d right", lambda room: "Verdict" in _text(room)),
-    "light": ("T d", lambda room: "+def total" in _text(room)),
+    "light": ("T T d", lambda room: "+def total" in _text(room)),
+    "wall": ("W", lambda room: _text(room).count("Reading") == 4),
     "help": ("question_mark", lambda room: "Keys" in _text(room)),
 }
 
@@ -99,7 +102,11 @@ def test_screen(world, snap_compare, scene, size):
 
         await until(lambda: "stall after" in _text(room))
         await pilot.press(*keys.split())
-        await until(lambda: is_ready(room) and (room.detail.terminal.frame or not room.board.selected))
+        await until(
+            lambda: (
+                is_ready(room) and (room.detail.terminal.frame or not room.board.selected or scene == "wall")
+            )
+        )
         await (await room.form()).keep_draft()  # a round trip, behind any frame that is on its way
 
     assert snap_compare(SteadyRoom(world), terminal_size=size, run_before=play)

@@ -11,15 +11,16 @@ from collections.abc import Callable, Coroutine, Iterator
 from contextlib import contextmanager, suppress
 from typing import Any
 
-from switchboard_tui.broker import closing, processes
-from switchboard_tui.broker.alerts import Alerts
-from switchboard_tui.broker.config_watcher import watch_config
-from switchboard_tui.broker.file_watcher import FileWatcher
+from switchboard_tui.broker import processes
+from switchboard_tui.broker.dispatch.queue import Queue
 from switchboard_tui.broker.job import Job
-from switchboard_tui.broker.keeper_link import KeeperLink
 from switchboard_tui.broker.ledger import Ledger
-from switchboard_tui.broker.queue import Queue
-from switchboard_tui.broker.trial import Trial
+from switchboard_tui.broker.result.trial import Trial
+from switchboard_tui.broker.serving.alerts import Alerts
+from switchboard_tui.broker.serving.config_watcher import watch_config
+from switchboard_tui.broker.watch.file_watcher import FileWatcher
+from switchboard_tui.broker.window import closing
+from switchboard_tui.broker.window.keeper_link import KeeperLink
 from switchboard_tui.config import language_of, load_settings, use_language
 from switchboard_tui.core.errors import BadInput
 from switchboard_tui.core.language import tr

@@ -13,18 +13,19 @@ import psutil
 from msgspec import structs
 
 from switchboard_tui.agents.catalog import adapter_for
-from switchboard_tui.broker import closing, processes
-from switchboard_tui.broker.baseline import Baseline
+from switchboard_tui.broker import processes
 from switchboard_tui.broker.commands import Place
-from switchboard_tui.broker.courier import Courier
-from switchboard_tui.broker.desk import Desk
-from switchboard_tui.broker.drift import Drift
-from switchboard_tui.broker.guard import Guard
-from switchboard_tui.broker.meter import Meter
-from switchboard_tui.broker.pty import Pty
-from switchboard_tui.broker.sentry import Sentry
-from switchboard_tui.broker.tracker import Tracker
-from switchboard_tui.broker.watchdog import Watchdog
+from switchboard_tui.broker.result.baseline import Baseline
+from switchboard_tui.broker.watch.drift import Drift
+from switchboard_tui.broker.watch.guard import Guard
+from switchboard_tui.broker.watch.meter import Meter
+from switchboard_tui.broker.watch.sentry import Sentry
+from switchboard_tui.broker.watch.watchdog import Watchdog
+from switchboard_tui.broker.window import closing
+from switchboard_tui.broker.window.courier import Courier
+from switchboard_tui.broker.window.desk import Desk
+from switchboard_tui.broker.window.pty import Pty
+from switchboard_tui.broker.window.tracker import Tracker
 from switchboard_tui.core.errors import Refused
 from switchboard_tui.core.events import Kind
 from switchboard_tui.core.language import tr
@@ -38,7 +39,7 @@ from switchboard_tui.workspace.python_paths import python_path
 
 if TYPE_CHECKING:
     from switchboard_tui.broker.broker import Broker
-    from switchboard_tui.broker.screen import Screen
+    from switchboard_tui.broker.window.screen import Screen
 
 T = TypeVar("T")
 _REPORT_LAG = 0.25  # seconds by which we may learn late that a turn has begun
@@ -234,7 +235,9 @@ class Job:
     @property
     def screen(self) -> Screen:
         if self._screen is None:
-            from switchboard_tui.broker.screen import Screen  # whose emulator is a third of the broker's start
+            from switchboard_tui.broker.window.screen import (
+                Screen,  # whose emulator is a third of the broker's start
+            )
 
             self._screen = Screen(self.folder / "screen", self.broker.pane_size, self.write)
             self._screen.set_background(dark=self.broker.dark)

@@ -7,10 +7,12 @@ import os
 
 from msgspec import structs
 
-from switchboard_tui.broker import acceptance, closing, processes, starting
+from switchboard_tui.broker import processes
 from switchboard_tui.broker.broker import Broker
 from switchboard_tui.broker.job import Job
-from switchboard_tui.broker.trial import clear_away
+from switchboard_tui.broker.result import acceptance
+from switchboard_tui.broker.result.trial import clear_away
+from switchboard_tui.broker.window import closing, starting
 from switchboard_tui.core.attention import Attention
 from switchboard_tui.core.events import Kind
 from switchboard_tui.core.language import tr

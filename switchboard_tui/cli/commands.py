@@ -173,8 +173,8 @@ class Commands(Command):
         self.print.value({"id": self.arguments.id, "output": output}, output)
 
     def run_attach(self) -> None:
+        from switchboard_tui.room.acting.keymap import Keymap
         from switchboard_tui.room.attach import attach
-        from switchboard_tui.room.keymap import Keymap
 
         warn(attach(self.connect, self.arguments.id, Keymap(self.settings.keys)))
 

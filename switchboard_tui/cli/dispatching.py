@@ -188,7 +188,7 @@ class Dispatching(Command):
 
     def _print_comparison(self, records: list[Supervisor]) -> None:
         from switchboard_tui.core.dispatcher.consensus import compare_records
-        from switchboard_tui.room.answers import side_by_side
+        from switchboard_tui.room.panes.answers import side_by_side
 
         fields = to_builtins(compare_records(records)) | {
             "supervisors": [one.public(self.print.zone) for one in records]

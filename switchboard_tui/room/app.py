@@ -12,7 +12,7 @@ from collections.abc import Awaitable, Callable, Iterable
 from datetime import tzinfo
 from functools import partial
 from inspect import isawaitable
-from typing import TYPE_CHECKING, Any, Literal, NamedTuple, TypeVar, cast
+from typing import TYPE_CHECKING, Any, NamedTuple, TypeVar, cast
 
 from textual import events
 from textual.app import App, ComposeResult, SystemCommand
@@ -25,33 +25,32 @@ from switchboard_tui.core.errors import Refused
 from switchboard_tui.core.language import tr
 from switchboard_tui.core.settings import Settings
 from switchboard_tui.core.supervisor import Supervisor
-from switchboard_tui.core.text import one_line, plain
+from switchboard_tui.core.text import plain
 from switchboard_tui.home import Home
 from switchboard_tui.protocol import messages as m
-from switchboard_tui.room.actions import ACTIONS, SCOPE_WORDS, Action, Scope
+from switchboard_tui.room.acting.actions import Scope
+from switchboard_tui.room.acting.commands import Commands
+from switchboard_tui.room.acting.keymap import Keymap
 from switchboard_tui.room.away import Away
 from switchboard_tui.room.board import Board
 from switchboard_tui.room.calling import Caller
-from switchboard_tui.room.commands import Commands
-from switchboard_tui.room.detail import Detail
 from switchboard_tui.room.driver import RoomDriver, key_name
-from switchboard_tui.room.event_stream import EventStream
-from switchboard_tui.room.footer import Footer
-from switchboard_tui.room.keymap import Keymap
 from switchboard_tui.room.link import Link
 from switchboard_tui.room.links import Links
 from switchboard_tui.room.palette import Palette
-from switchboard_tui.room.request_pane import RequestPane
-from switchboard_tui.room.supervisor_list import SupervisorList
-from switchboard_tui.room.top_bar import TopBar
+from switchboard_tui.room.panes.detail import Detail
+from switchboard_tui.room.panes.event_stream import EventStream
+from switchboard_tui.room.panes.footer import Footer
+from switchboard_tui.room.panes.request_pane import RequestPane
+from switchboard_tui.room.panes.supervisor_list import SupervisorList
+from switchboard_tui.room.panes.top_bar import TopBar
 from switchboard_tui.room.views import Views
 
 if TYPE_CHECKING:
     from textual.worker import WorkType
 
-    from switchboard_tui.room.bar import Bar
-    from switchboard_tui.room.form import Form
-    from switchboard_tui.room.wall import Wall
+    from switchboard_tui.room.writing.bar import Bar
+    from switchboard_tui.room.writing.form import Form
 
 _TYPING_PAUSE, _ARCHIVE_ROWS = 0.1, 200
 _FORM_DELAY = 0.03  # seconds for the list and the terminal to be drawn first
@@ -88,7 +87,8 @@ class Room(App[str | None], inherit_bindings=False):
         self.register_theme(self.palette.theme)
         self.theme = self.palette.theme.name
         self.home, self.folder = home, folder
-        self.view:         self.clock: Callable[[], float] = time.time
+        self.views = Views(self)
+        self.clock: Callable[[], float] = time.time
         self.board = Board(folder)
         self.link = Links(home, folder, self.on_news)
         self.link.local.everywhere = everywhere
@@ -157,7 +157,7 @@ class Room(App[str | None], inherit_bindings=False):
         return await asyncio.shield(self._form)
 
     async def _build_form(self) -> Form:
-        from switchboard_tui.room.form import Form
+        from switchboard_tui.room.writing.form import Form
 
         form = Form()
         form.border_title = tr("Dispatch order")
@@ -172,7 +172,7 @@ class Room(App[str | None], inherit_bindings=False):
         return form
 
     async def bar(self) -> Bar:
-        from switchboard_tui.room.bar import Bar
+        from switchboard_tui.room.writing.bar import Bar
 
         if self._bar is None:
             self._bar = Bar()
@@ -405,7 +405,7 @@ class Room(App[str | None], inherit_bindings=False):
         self.detail.action_open_tab(tab)
 
     def get_system_commands(self, screen: Screen[Any]) -> Iterable[SystemCommand]:
-        from switchboard_tui.room.command_palette import entries
+        from switchboard_tui.room.acting.command_palette import entries
 
         return entries(self)
 

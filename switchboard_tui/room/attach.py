@@ -16,7 +16,7 @@ from switchboard_tui.core.language import tr
 from switchboard_tui.core.supervisor import Supervisor
 from switchboard_tui.protocol.client import Client, lost_broker
 from switchboard_tui.protocol.messages import Goodbye, Output, RawInput, Show, View, WindowClosed
-from switchboard_tui.room.keymap import Keymap, split_key
+from switchboard_tui.room.acting.keymap import Keymap, split_key
 from switchboard_tui.room.tty import write_all
 
 _MODES_OFF = (

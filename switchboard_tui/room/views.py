@@ -8,8 +8,8 @@ from switchboard_tui.core.language import tr
 
 if TYPE_CHECKING:
     from switchboard_tui.room.app import Room
-    from switchboard_tui.room.timeline_pane import TimelinePane
-    from switchboard_tui.room.wall import Wall
+    from switchboard_tui.room.panes.timeline_pane import TimelinePane
+    from switchboard_tui.room.panes.wall import Wall
 
 ViewName = Literal["", "detail", "list", "events", "wall", "timeline"]
 
@@ -24,8 +24,8 @@ class Views:
     async def toggle(self, name: ViewName) -> None:
         room = self._room
         if name in ("wall", "timeline") and not self.wall:  # made only now, to keep them out of the first frame
-            from switchboard_tui.room.timeline_pane import TimelinePane
-            from switchboard_tui.room.wall import Wall
+            from switchboard_tui.room.panes.timeline_pane import TimelinePane
+            from switchboard_tui.room.panes.wall import Wall
 
             wall, timeline = Wall(), TimelinePane()
             timeline.border_title = tr("Timeline")

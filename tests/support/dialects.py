@@ -66,7 +66,8 @@ class Responses:
                 f"*** Begin Patch\n*** Add File: {step['write']}\n{lines}*** End Patch\n",
             )
         if name and '"name": "exec"' in json.dumps(request):  # newer models call their tools from JavaScript
-            name, given = "exec", f"text(await tools.{name}({json.dumps(given)}));"
+            shown_as = "image" if name == "view_image" else "text"
+            name, given = "exec", f"{shown_as}(await tools.{name}({json.dumps(given)}));"
         if name is None:
             item = {
                 "type": "message",

@@ -36,7 +36,7 @@ def launch(module, arguments, environment, fds, log):
 
 
 def _serve(link):
-    for module in ("broker.screen", "broker.server", "keeper.keeper", "guard.shell"):
+    for module in ("broker.window.screen", "broker.serving.server", "keeper.keeper", "guard.shell"):
         importlib.import_module(f"switchboard_tui.{module}")
     importlib.import_module("watchfiles")
     gc.freeze()

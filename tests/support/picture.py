@@ -13,7 +13,7 @@ from rich.segment import Segment, Segments
 from rich.style import Style
 from rich.terminal_theme import MONOKAI
 
-from switchboard_tui.room.terminal_pane import strip_of
+from switchboard_tui.room.panes.terminal_pane import strip_of
 
 from support.world import World
 

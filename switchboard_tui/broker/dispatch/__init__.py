@@ -1,0 +1,1 @@
+"""From a request to an order whose turn has come."""

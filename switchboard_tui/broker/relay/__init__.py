@@ -1,0 +1,1 @@
+"""Moving a task between agents, and a manager agent's requests."""

@@ -1,0 +1,1 @@
+"""How clients reach the broker, and what it sends them unasked."""

@@ -1,0 +1,1 @@
+"""Every action: its keys, what it needs, and what it does."""

@@ -1,0 +1,1 @@
+"""One module for each pane, and for each page that opens over them."""
