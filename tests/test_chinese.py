@@ -9,7 +9,7 @@ from switchboard_tui.config import language_of
 from switchboard_tui.protocol import messages as m
 
 from support import catalogue
-from support.console import ESCAPE, TAB, ctrl
+from support.console import TAB, ctrl
 
 # Names that a person types or a program reads, which are the same in every language.
 _KEPT = r"""\S*[…/]\S*|Switchboard|switchboard\S*(\ [a-z]+)?|TEXT|PASS|PARTIAL|BLOCKED|UTC|Ctrl|Enter|Esc|Tab|Pg..|Shift|Alt|Home|End|Space|[Ss]hell

@@ -37,7 +37,7 @@ def take(language):
         world = World(Path(folder).resolve())
         world.configure(language=language)
         with patch.dict(os.environ, world.environment, clear=True):
-            room = world.console("demo", size=(140, 36), env={"COLORTERM": "truecolor"})
+            room = world.console("demo", size=(150, 40), env={"COLORTERM": "truecolor"})
             room.expect(re.compile("stalled|停滞 +s3"), re.compile("✓ landed|✓ 已合入"))
             room.send("jjjj")
             room.expect("git reset --hard", "pusher")

@@ -2,6 +2,9 @@
 
 from __future__ import annotations
 
+import asyncio
+import shutil
+from contextlib import suppress
 from typing import TYPE_CHECKING
 
 from msgspec import structs
@@ -22,6 +25,9 @@ if TYPE_CHECKING:
     from switchboard_tui.broker.job import Job
 
 
+_LEAST_FREE = 1_000_000  # bytes
+
+
 def check(job: Job) -> None:
     job.move(State.CHECKING)
     job.begin(lambda: _check(job))
@@ -36,6 +42,11 @@ async def _check(job: Job) -> None:
         fallback.call_failed(job, tr("it gave no answer"))
         return
     result = await collect(job)
+    while result.verdict != "PASS" and _is_disk_full(job):  # which is no fault of the work
+        job.show_activity(tr("the disk is full: its checks wait until you free some space"))
+        while _is_disk_full(job):
+            await asyncio.sleep(1)  # no event tells of free space
+        result = await collect(job)
     if repair.is_due(job, result) and await repair.await_background_tasks(job):
         result = await collect(job)
     if record.reviews and record.awaits_verdict and result.verdict != "BLOCKED":
@@ -54,6 +65,15 @@ async def _check(job: Job) -> None:
     job.phase = None
     closing.close_if_passed(job)
     job.baseline.start()
+
+
+def _is_disk_full(job: Job) -> bool:
+    with suppress(OSError):
+        return any(
+            shutil.disk_usage(path).free < _LEAST_FREE
+            for path in (job.record.workspace.path, job.record.project)
+        )
+    return False
 
 
 def _ask(job: Job) -> None:

@@ -30,16 +30,16 @@ class TextPane(Lines):
         self._text = ""
         self._tone: Callable[[str], str] = prose_tone
         self._lines: list[tuple[str, str]] = []
-        self._first = 0
+        self._first = self._width = 0
 
     def show(self, text: str, tone: Callable[[str], str], *, from_top: bool) -> None:
         self._first = 0 if from_top else self._first
         if (text, tone) != (self._text, self._tone) or from_top:
             self._text, self._tone = text, tone
-            self.on_resize()
+            self._wrap()
 
-    def on_resize(self) -> None:
-        width = max(10, self.size.width - 2)
+    def _wrap(self) -> None:
+        self._width, width = self.size.width, max(10, self.size.width - 2)
         self._lines = []
         for line in plain(self._text).expandtabs(4).split("\n"):
             parts = [line]
@@ -65,5 +65,7 @@ class TextPane(Lines):
         return self._lines[self._first + y][1] if self._first + y < len(self._lines) else ""
 
     def render_line(self, y: int) -> Strip:
+        if self._width != self.size.width:  # Textual tells of a new size only after it has drawn a frame
+            self._wrap()
         part, line = self._lines[self._first + y] if self._first + y < len(self._lines) else ("", "")
         return self.strip([(f" {part}", self._tone(line))])
