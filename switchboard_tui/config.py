@@ -18,6 +18,7 @@ from switchboard_tui.home import Home
 
 PROJECT_FILE = ".switchboard.toml"
 LOCALES = Path(__file__).with_name("locales")
+_TRANSLATED = ("zh-CN",)
 MAX_FILE_BYTES = 1_000_000
 _SLIPS = (
     (r"\r.", phrase("Its lines end in CR alone. Save it with LF or CRLF.")),
@@ -85,7 +86,8 @@ def language_of(environment: Mapping[str, str]) -> str:
 
 
 def use_language(settings: Settings, locale: str) -> None:
-    speak(_catalogue((locale or "en") if settings.language == "auto" else settings.language))
+    language = (locale or "en") if settings.language == "auto" else settings.language
+    speak(_catalogue(language), lambda: map(_catalogue, _TRANSLATED))
 
 
 @cache

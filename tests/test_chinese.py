@@ -5,7 +5,12 @@ from string import Formatter
 
 import pytest
 
-from switchboard_tui.config import language_of
+from switchboard_tui.config import language_of, use_language
+from switchboard_tui.core.claim import obstacle
+from switchboard_tui.core.language import tr
+from switchboard_tui.core.prompt import ORDER_OPENING, is_order_prompt
+from switchboard_tui.core.red_lines import worded
+from switchboard_tui.core.settings import Settings
 from switchboard_tui.protocol import messages as m
 
 from support import catalogue
@@ -77,3 +82,14 @@ def test_the_room_the_prompts_and_the_report_are_in_chinese(world, chosen_by):
     report = world.run("report", "s1", env=environment).stdout
     assert english_in("\n".join([first, repair, report, *screens])) == set()
     assert world.json("show", "s1", env=environment)["state"] == world.call(m.Show("s1")).state == "closed"
+
+
+def test_our_own_words_are_known_in_either_language_and_the_persons_are_kept():
+    try:
+        use_language(Settings(language="zh-CN"), "")
+        opening = tr(ORDER_OPENING)
+        assert (worded("Do not push") != "Do not push", worded("Stop")) == (True, "Stop")
+    finally:
+        use_language(Settings(language="en"), "")
+    assert opening != ORDER_OPENING and is_order_prompt(opening)
+    assert obstacle("最后一行以 `\nBLOCKED:` 开头，写明你需要什么。") == ""

@@ -98,6 +98,8 @@ def test_one_room_lists_dispatches_types_and_answers_for_two_machines(world, far
 
     far.server.cut()
     room.expect("build: Disconnected", "? offline", "build offline")
+    room.send("!")
+    room.expect("build is offline")
     room.send("k")
     room.expect("the near screen")
     far.release("go")
@@ -141,3 +143,18 @@ def test_the_commands_reach_a_host_and_a_follower_misses_nothing(world, far):
     assert "may not reach" in world.run("list", "--host", "build", env={"SWITCHBOARD_TOKEN": "x"}).stderr
     zoo = world.make_repository(world.root / "zoo", {"a": ""})
     assert "build has no folder" in world.run("dispatch", "Go", "--host", "build", cwd=zoo).stderr
+
+
+def test_attachments_travel_to_a_host_and_its_ids_are_understood(world, far):
+    world.write({"my shot.png": "near"}, cwd=world.root / "home")
+    far.write({"my shot.png": "far", "theirs": ""}, cwd=far.root / "home")
+    far.agent('write("seen", Path(re.search(r"- (switchboard-att.*)", sys.argv[1])[1]).read_text())')
+    order = ("dispatch", "Look", "--host", "build", "--accept", "VERIFY: grep -q near seen", "--wait")
+    assert world.json(*order, "--attach", "~/my shot.png")["verdict"] == "PASS"
+    assert "~/theirs is no file" in world.run(*order, "--attach", "~/theirs").stderr
+    (world.root / "home/my shot.png").unlink()
+    assert world.json("dispatch", "--like", "build:s1", "--wait")["verdict"] == "PASS"
+    assert world.json("show", "build:s2")["project"] == str(far.project)
+    assert "different machines" in world.run("wait", "build:s1", "s1").stderr
+    found = {one["name"]: one["level"] for one in json.loads(world.run("doctor", "--json").stdout)["findings"]}
+    assert found["build"] == "ok"

@@ -13,7 +13,7 @@ from switchboard_tui.protocol import messages as m
 from switchboard_tui.room.acting.actions import ACTIONS
 from switchboard_tui.room.palette import Palette, theme_files
 
-from support.console import ENTER, ESCAPE, TAB, ctrl
+from support.console import ENTER, ESCAPE, LEFT, TAB, ctrl
 from support.world import PROGRAM
 
 F2 = "\x1bOQ"
@@ -34,7 +34,7 @@ def click(room, text, code=0):
 def test_the_wall_shows_live_terminals_and_zoom_gives_one_the_room(world):
     turn = """
         name = re.search(r"part-\\w", text)[0]
-        say(f"screen of {name}"); gate("go"); say(f"{name} goes on")
+        say(f"screen of {name}"); say(f"{'.' * 78}end {name}"); gate("go"); say(f"{name} goes on")
         if name == "part-b": report("blocked", "question", "Red or blue?"); hear(read_prompt()); report("working")
         signal.signal(signal.SIGWINCH, lambda *_: say(f"{os.get_terminal_size().columns} wide")); forever()
     """
@@ -43,7 +43,9 @@ def test_the_wall_shows_live_terminals_and_zoom_gives_one_the_room(world):
         world.dispatch(f"Write part-{name}")
     room = world.room(size=(160, 50))
     room.send("W")
-    room.expect(*(f"screen of part-{name}" for name in "abc"), absent=["Supervisors"])
+    room.expect(
+        *(f"{place} part-{name}" for place in ("screen of", "end") for name in "abc"), absent=["Supervisors"]
+    )
     world.release("go")
     room.expect(*(f"part-{name} goes on" for name in "abc"), "Red or blue?")
     click(room, "screen of part-b")
@@ -51,8 +53,12 @@ def test_the_wall_shows_live_terminals_and_zoom_gives_one_the_room(world):
     room.send("R", "Blue", ENTER)
     room.expect(absent=["R reply", "needs you"])
     assert world.heard()[-1] == "Blue"
-    room.send("z")
+    room.send(ENTER)
     room.expect("158 wide", absent=["Supervisors", "part-a goes on"])
+    room.send(ctrl("q"))
+    room.expect("part-a goes on", absent=["Supervisors"])
+    room.send(LEFT, "z")
+    room.expect("part-a goes on", "158 wide", absent=["part-b goes on"])
     room.send(ESCAPE)
     room.expect("Supervisors", "Events")
 
@@ -137,7 +143,9 @@ def test_a_burst_is_one_alert_with_the_room_closed_and_its_text_stays_text(world
     world.configure("alerts", command=["phone"])
     question = "<b>$(id)</b> & sk-ant-api03-" + "x" * 40
     world.chat_agent(f'gate("go"); report("blocked", "question", {question!r}); forever()')
-    records = [world.dispatch(f"Write part {number}") for number in range(3)]
+    records = [
+        world.dispatch(f"Write part {number}, which needs the key ghp_{'x' * 35}7") for number in range(3)
+    ]
     for record in records:
         world.wait(record, "turn_started")
     world.release("go")
@@ -286,6 +294,30 @@ def test_attachments_are_copied_at_dispatch_and_never_land(world):
     world.write({".switchboard.toml": 'attachments = ["~/notes.txt"]'})
     with pytest.raises(BadInput, match="a project file cannot set this"):
         world.dispatch()
+
+
+def test_an_attachment_that_the_agent_commits_stays_out_of_a_merged_history(world):
+    world.write({"private.txt": "words"}, cwd=world.root / "home")
+    world.agent('write("x"); sh("git add -Af && git commit -qm Work")')
+    record = world.finish(attachments=["~/private.txt"], acceptance=["VERIFY: test -f x"])
+    assert "private.txt" in world.git("log", "--name-only", record.workspace.branch)
+    world.call(m.Land(record.id, method="merge"))
+    assert world.git("log", "--name-only", "--format=").split() == ["x", "README.md"]
+
+
+def test_the_terminal_stays_when_the_room_changes_its_scope(world):
+    world.chat_agent('say("its own screen"); forever()')
+    world.dispatch()
+    elsewhere = world.make_repository(world.root / "zoo", {"a": ""})
+    world.dispatch("Feed the owls", cwd=elsewhere)
+    room = world.room()
+    room.expect("its own screen", "turn started")
+    room.send("p", "p", "p")
+    room.expect("Feed the owls", "all projects")
+    room.send("E")
+    room.expect(lambda: room.text.count("dispatched") == 2, absent=["Supervisors"])
+    room.send(ESCAPE)
+    room.expect("Supervisors", "its own screen")
 
 
 @pytest.mark.parametrize("shell", SHELLS)

@@ -123,6 +123,20 @@ def test_an_unverified_predecessor_holds_until_it_is_accepted_and_wait_does_not_
     assert "I wrote one." in world.heard()[1]
 
 
+def test_a_stopped_order_is_resumed_after_its_predecessor_has_left_the_list(world):
+    world.agent('gate("go"); write("x", os.getcwd())')
+    first = world.dispatch(acceptance=["VERIFY: test -f x"])
+    second = world.dispatch(after=[first.id], acceptance=["VERIFY: test -f x"])
+    world.call(m.Stop(second.id))
+    world.release("go")
+    world.wait(first, "closed")
+    world.call(m.Dismiss(first.id))
+    world.disconnect()
+    world.run("broker", "stop")
+    world.call(m.Resume(second.id))
+    assert world.call(m.AwaitOutcome(second.id)).verdict == "PASS"
+
+
 def test_a_bad_batch_is_refused_whole(world):
     world.agent("pass")
     cases = {

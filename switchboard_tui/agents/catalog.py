@@ -18,6 +18,7 @@ from switchboard_tui.core.errors import BadInput, Problem
 from switchboard_tui.core.language import tr
 from switchboard_tui.core.profile import Profile, read_profile
 from switchboard_tui.core.settings import Settings
+from switchboard_tui.core.text import from_home
 
 _ADAPTERS: dict[str, type[Adapter]] = {"": Adapter, "claude": Claude, "codex": Codex, "gemini": Gemini}
 
@@ -71,8 +72,7 @@ def adapter_for(profile: Profile) -> Adapter:
 
 
 def find_program(program: str, environment: Mapping[str, str], project: str) -> str | None:
-    if program.startswith("~/"):
-        program = environment.get("HOME", "") + program[1:]
+    program = from_home(program, environment)
     if "/" in program:
         program = os.path.join(project, program)
     found = shutil.which(program, path=environment.get("PATH", os.defpath))

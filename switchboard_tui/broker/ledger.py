@@ -67,7 +67,7 @@ class Ledger:
         )
 
     async def load_kin(self, names: Iterable[str]) -> None:
-        """Brings these to hand, dismissed or not, with whatever stands in for them or under them."""
+        """Brings these to hand, dismissed or not, with whatever stands in for them, before them or under them."""
         wanted, seen = [*names], set[str]()
         while wanted:
             if (name := wanted.pop()) not in seen:
@@ -78,7 +78,6 @@ class Ledger:
         """Keeps the records on the list, those in use, and their kin. The rest are read again when asked for."""
         records, kept = self.records, {*in_use, *self._changed, *self._shown_late}
         wanted = [name for name, record in records.items() if not record.dismissed or name in kept]
-        wanted += [name for record in records.values() if not record.is_final for name in record.order.after]
         kept = set()
         while wanted:
             if (name := wanted.pop()) not in kept and name in records:
@@ -227,7 +226,7 @@ class Ledger:
 
 def _kin_of(record: Supervisor) -> list[str]:
     kin = record.assignment
-    return [*filter(None, [kin.replaced_by, *kin.group, *(kin.stands_on or ())])]
+    return [*filter(None, [kin.replaced_by, *kin.group, *(kin.stands_on or ()), *record.order.after])]
 
 
 def _die_on_error(writer: asyncio.Task[None]) -> None:

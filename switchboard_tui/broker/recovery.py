@@ -28,7 +28,7 @@ async def recover(broker: Broker) -> None:
         if not record.is_landed:
             record.attention = Attention("failure", tr("the broker ended before it had landed. Land it again."))
         broker.ledger.write(record)
-    await broker.ledger.load_kin(name for one in live.values() for name in (one.id, *one.order.after))
+    await broker.ledger.load_kin(live)
     for name in broker.keeper.held.keys() - live.keys():
         broker.keeper.release(name)
     for name, record in live.items():

@@ -38,6 +38,7 @@ _RELAY = ("pack", "bridge", "init", "envs", "workspace", "job-status", "invoke",
 
 
 def run(arguments: Namespace) -> int:
+    _take_host_from_ids(arguments)
     name = f"run_{arguments.command.replace('-', '_')}"
     kind: type[Command] = Commands
     if arguments.command == "resume" and arguments.id == "interrupted":
@@ -56,6 +57,27 @@ def run(arguments: Namespace) -> int:
         kind = Dispatching
     code: int | None = getattr(kind(arguments), name)()
     return code or 0
+
+
+def _take_host_from_ids(arguments: Namespace) -> None:
+    """The room's `build:s1` is s1 with `--host build`."""
+
+    def bare(name: str) -> str:
+        if not (found := re.fullmatch(r"(.+):(s\d+)", name)):
+            return name
+        if arguments.host not in (None, "", found[1]):
+            raise BadInput(f"{name} is not on {arguments.host}. Give one command for each host.")
+        arguments.host = found[1]
+        return found[2]
+
+    for field in vars(arguments).keys() & {"id", "ids", "after", "like"}:
+        if isinstance(given := getattr(arguments, field), str):
+            setattr(arguments, field, bare(given))
+        elif given:
+            names = [*map(bare, given)]
+            if names != given and {*names} & {*given}:
+                raise BadInput(f"{' and '.join(given)} are on different machines. Give one command for each.")
+            setattr(arguments, field, names)
 
 
 class Commands(Command):
@@ -253,10 +275,23 @@ class Commands(Command):
             findings += self.ask(m.Diagnose(self.folder), list[m.Finding])
         except Refused as error:
             findings = [m.Finding("broker", "error", str(error))]
+        findings += [] if self.arguments.host else map(self._reach, self.settings.machines)
         is_sound = all(finding.level != "error" for finding in findings)
         text = "\n".join(f"{finding.level:<8}{finding.name:<10} {finding.detail}" for finding in findings)
         self.print.value({"ok": is_sound, "findings": findings}, text)
         return int(not is_sound)
+
+    def _reach(self, name: str) -> m.Finding:
+        from switchboard_tui.protocol.remote import open_tunnel
+
+        try:
+            tunnel = open_tunnel(name, self.settings.machines[name], self.folder)
+        except Refused as error:
+            return m.Finding(name, "warning", str(error))
+        tunnel.socket.close()
+        if tunnel.lack:
+            return m.Finding(name, "warning", tunnel.lack)
+        return m.Finding(name, "ok", f"{tunnel.folder}; `switchboard --host {name} doctor` looks further")
 
     def run_broker(self) -> None:
         link = self.client.socket if self.arguments.host else daemon.connect(self.home, "broker")

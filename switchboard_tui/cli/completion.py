@@ -6,6 +6,7 @@ import argparse
 import os
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
+from pathlib import Path
 
 import argcomplete
 
@@ -54,6 +55,7 @@ def _choices(name: str, prefix: str) -> Iterator[tuple[str, str]]:
     elif name == "route":
         words = ["claude", "codex", "gemini", *settings.agents, "auto", "direct"]
     elif name in ("id", "ids", "after", "like") and (link := daemon.connect(home, "broker")):
-        for record in Client(home, link).call(List(), list[Supervisor], timeout=1):
+        records = Client(home, link).call(List(), list[Supervisor], timeout=1)
+        for record in [one for one in records if Path.cwd().is_relative_to(one.project)] or records:
             yield record.id, one_line(record.title, 60)
     yield from ((word, "") for word in words)

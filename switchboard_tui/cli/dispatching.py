@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 import shutil
 import sys
 from functools import cached_property
@@ -11,6 +12,7 @@ from typing import Any, Literal
 from msgspec import to_builtins
 
 from switchboard_tui.cli.command import Command, is_person
+from switchboard_tui.cli.open_room import current_folder
 from switchboard_tui.cli.output import warn
 from switchboard_tui.config import load_settings, read_toml
 from switchboard_tui.core.dispatcher import telling
@@ -169,12 +171,20 @@ class Dispatching(Command):
     def _send(self, fields: dict[str, Any], **options: Any) -> list[Supervisor]:
         confirmed = self.arguments.confirm_bypass
         request = m.Dispatch(self.folder, fields, is_person=is_person(), confirm_bypass=confirmed, **options)
-        return self.client.call(request, list[Supervisor])
+        return self.client.call(self._with_files(request), list[Supervisor])
+
+    def _with_files(self, request: m.Dispatch | m.Plan) -> m.Request:
+        if not self.arguments.host:
+            return request
+        from switchboard_tui.protocol.attachments import with_uploads
+
+        return with_uploads(request, current_folder(), os.environ)
 
     def _preview(
         self, fields: dict[str, Any], depth: Literal["full", "exact"], *, split: bool = False
     ) -> m.Preview:
-        preview = self.ask(m.Plan(self.folder, fields, split, is_person=is_person(), depth=depth), m.Preview)
+        request = m.Plan(self.folder, fields, split, is_person=is_person(), depth=depth)
+        preview = self.ask(self._with_files(request), m.Preview)
         if not preview.orders:
             raise BadInput(*preview.problems)
         return preview

@@ -39,13 +39,13 @@ class Absence:
 
     @property
     def headline(self) -> str:
-        return ", ".join(
-            f"{count} {tr(word)}"
+        return tr(", ").join(
+            tr("{count} {word}", count=count, word=tr(word))
             for word, count in Counter(status_of(one).word for one in self.records).items()
         )
 
     def lines(self, record: Supervisor) -> list[str]:
         """Under its status and title."""
         kinds = self._kinds[record.id]
-        met = ", ".join(counted(kinds[kind], noun) for kind, noun in ON_THE_WAY.items() if kinds[kind])
+        met = tr(", ").join(counted(kinds[kind], noun) for kind, noun in ON_THE_WAY.items() if kinds[kind])
         return [*filter(None, [one_line(record.detail, 300), met and tr("On the way: {met}", met=met)])]

@@ -7,6 +7,7 @@ from typing import Literal
 from msgspec import Struct
 
 from switchboard_tui.core.language import tr
+from switchboard_tui.core.red_lines import worded
 from switchboard_tui.core.text import listed
 
 AttentionKind = Literal[
@@ -14,7 +15,7 @@ AttentionKind = Literal[
     "failure", "findings", "landing", "held", "approval", "budget",
 ]  # fmt: skip
 ASKING: frozenset[AttentionKind] = frozenset({"permission", "question", "dialog", "budget"})
-ANSWERABLE: frozenset[AttentionKind] = ASKING | {"plan", "red_line", "approval", "budget"}
+ANSWERABLE: frozenset[AttentionKind] = ASKING | {"plan", "red_line", "approval"}
 FOR_THE_AGENT: frozenset[AttentionKind] = frozenset({"findings", "landing"})
 """What the person either sends to the agent or sets aside."""
 
@@ -40,11 +41,11 @@ class Crossing(Struct, frozen=True, kw_only=True):
         what = tr(
             "{lines} changed, against `{next}`",
             lines=listed([*self.lines], 3),
-            next=tr(next(iter(self.lines.values()))),
+            next=worded(next(iter(self.lines.values()))),
         )
         return what if self.certain else tr("{what}. Was that you?", what=what)
 
     @property
     def attention(self) -> Attention:
-        lines = [f"{path}  ({line})" for path, line in self.lines.items()]
+        lines = [f"{path}  ({worded(line)})" for path, line in self.lines.items()]
         return Attention("red_line", self.summary, "\n".join([*lines[:200], "", self.diff]).strip())

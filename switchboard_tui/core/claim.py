@@ -10,7 +10,7 @@ REFERENCE_USES = {"check": "check only", "tune": "check and tune"}
 
 _BLOCKED = re.compile(r"^[\s*#>●•✦-]{0,12}(?:BLOCKED|受阻)\**\s*[:：]\**\s*(\S.*)", re.MULTILINE | re.DOTALL)
 _NOTHING = re.compile(
-    r"(?:no(?:ne|thing)?|n/a|无|没有)\**\s*(?:[.!。！\n]|$)|and\s+(?:say|what)\s", re.IGNORECASE
+    r"(?:no(?:ne|thing)?|n/a|无|没有)\**\s*(?:[.!。！\n]|$)|and\s+(?:say|what)\s|`?\s*开\s*头", re.IGNORECASE
 )  # or our own words, wrapped
 _OFFER = re.compile(
     r"\b(?:would you like|want me to|shall I|should I also|anything else)\b|需要我|要我|还需要|还有.*吗",

@@ -37,7 +37,7 @@ def describe(path: str, old: str, new: str) -> Change:
         words.append(tr("changes code outside its tests") if tests else tr("changed"))
     added = [name for name in after if name not in before]
     if words or not added or any(".only(" in after[name] for name in added):
-        return Change(", ".join(words) or tr("changed"))
+        return Change(tr(", ").join(words) or tr("changed"))
     return Change(tr("adds {added}", added=listed(added)), tuple(added))
 
 

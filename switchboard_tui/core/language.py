@@ -2,14 +2,16 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable, Iterable
 from gettext import NullTranslations
 
 _translations = NullTranslations()
+_load_all: Callable[[], Iterable[NullTranslations]] = list
 
 
-def speak(translations: NullTranslations) -> None:
-    global _translations
-    _translations = translations
+def speak(translations: NullTranslations, load_all: Callable[[], Iterable[NullTranslations]] = list) -> None:
+    global _translations, _load_all
+    _translations, _load_all = translations, load_all
 
 
 def tr(text: str, /, **values: object) -> str:
@@ -24,5 +26,5 @@ def phrase(text: str) -> str:
 
 
 def spellings(text: str) -> set[str]:
-    """For recognising our own words, which may have been written before the language was chosen."""
-    return {text, tr(text)}
+    """For recognising our own words, which may have been written in any language."""
+    return {text, *(catalogue.gettext(text) for catalogue in _load_all())}

@@ -8,7 +8,6 @@ from msgspec import Meta, Struct, field
 
 Lines = list[str]
 Budget = Literal["short", "medium"]
-ID_PATTERN = r"\d{8}-\d{6}(?:-[0-9a-f]{4})?"
 _THEIR_NAMES = {"kimi": "kimi_code"}
 
 

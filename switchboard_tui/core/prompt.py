@@ -10,7 +10,7 @@ from switchboard_tui.core.dispatcher.crew import GradeStep
 from switchboard_tui.core.landing import HeldBack
 from switchboard_tui.core.language import phrase, spellings, tr
 from switchboard_tui.core.order import REPAIR_ROUNDS, Order
-from switchboard_tui.core.red_lines import read_rule
+from switchboard_tui.core.red_lines import read_rule, worded
 from switchboard_tui.core.supervisor import Findings, Supervisor
 from switchboard_tui.core.text import fenced, listed, one_line, shortened
 from switchboard_tui.core.verdict import CheckRun, Evidence, failures
@@ -74,7 +74,7 @@ def order_prompt(record: Supervisor) -> str:
         tr("Target"): [order.target, tr(_MODES[order.mode]), tr("You may search the web.") * may_search],
         tr("Earlier orders"): _earlier_orders(record),
         tr("Red lines"): [
-            *_list(tr("Do not cross these, even to reach the target:"), [tr(rule.line) for rule in rules]),
+            *_list(tr("Do not cross these, even to reach the target:"), [worded(rule.line) for rule in rules]),
             *dict.fromkeys(tr(_RULE_MEANINGS.get(rule.kind, "")) for rule in map(read_rule, order.red_lines)),
         ],
         tr("Authority"): [
@@ -153,7 +153,9 @@ def split_target(request: str, scale: Mapping[str, GradeStep]) -> str:
             "Leave one whole task whole. Make each order stand alone, in the request's own language, and drop nothing."
         ),
         fenced(request),
-        tr("The grades: ") + "; ".join(f"{grade}, {tr(step.meaning)}" for grade, step in scale.items()) + ".",
+        tr("The grades: ")
+        + tr("; ").join(f"{grade}, {tr(step.meaning)}" for grade, step in scale.items())
+        + ".",
         tr(
             "Answer with a numbered list and nothing else, one order a line. End each line with its grade and, if it needs the result of others, their numbers, as in `[grade B]` or `[after 1, 2; grade C]`."
         ),

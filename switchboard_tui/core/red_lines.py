@@ -6,7 +6,7 @@ import re
 import shlex
 from typing import TYPE_CHECKING, Literal, NamedTuple
 
-from switchboard_tui.core.language import phrase
+from switchboard_tui.core.language import phrase, tr
 from switchboard_tui.core.text import with_plain_spaces
 
 if TYPE_CHECKING:
@@ -98,6 +98,11 @@ def rules_of(order: Order, *, planning: bool = False) -> list[Rule]:
     return rules + [
         Rule("default", line, (name,)) for name, line in DEFAULT_LINES.items() if name not in order.lift
     ]
+
+
+def worded(line: str) -> str:
+    """Our own lines are translated. The person's stay as they were written."""
+    return tr(line) if line in (*DEFAULT_LINES.values(), READ_ONLY_LINE, PLANNING_LINE) else line
 
 
 def within(project: str, line: str) -> str:

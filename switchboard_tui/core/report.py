@@ -14,6 +14,7 @@ from switchboard_tui.core.conversation import Usage
 from switchboard_tui.core.language import tr
 from switchboard_tui.core.lifecycle import State
 from switchboard_tui.core.order import REPAIR_ROUNDS
+from switchboard_tui.core.red_lines import worded
 from switchboard_tui.core.secrets import redact_all
 from switchboard_tui.core.status import token_words
 from switchboard_tui.core.supervisor import Findings, Supervisor
@@ -84,7 +85,7 @@ def build_report(
     asked, answered = record.profile.model_for(order) or None, (usage and usage.model) or None
     seconds = max(0, (record.ended_at or now) - record.created_at)
     tokens = token_words(record) or tr("unknown")
-    how = f"{tr('in a window') if record.profile.interactive else tr('one-shot')}, {record.guard_word}"
+    how = f"{tr('in a window') if record.profile.interactive else tr('one-shot')}{tr(', ')}{record.guard_word}"
     how = tr("your own work") if record.is_direct else how
     mechanism = [
         tr("Route: {route}, {how}.", route=order.route, how=how)
@@ -279,7 +280,7 @@ def _risks(record: Supervisor) -> list[str]:
         if record.is_final
     ]
     risks += [
-        tr("Advisory, so not enforced: {line}", line=tr(line))
+        tr("Advisory, so not enforced: {line}", line=worded(line))
         for line, hold in record.holds
         if hold == "advisory"
     ]

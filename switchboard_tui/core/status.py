@@ -89,4 +89,4 @@ def token_words(record: Supervisor) -> str:
         input_tokens=used.input_tokens,
         output_tokens=used.output_tokens,
     )
-    return f"{words}, {used.cost_words}" if isinstance(used, Total) and used.cost is not None else words
+    return words + tr(", ") + used.cost_words if isinstance(used, Total) and used.cost is not None else words

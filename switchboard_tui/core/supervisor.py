@@ -168,9 +168,13 @@ class Supervisor(Struct, kw_only=True):
 
     @property
     def title(self) -> str:
+        return one_line(self.full_title)
+
+    @property
+    def full_title(self) -> str:
         is_our_wording = self.reviews or self.assignment.executor == "errand"
         target = self.order.target
-        return one_line(target.partition("\n")[0] if is_our_wording else target) or tr("Plain window")
+        return (target.partition("\n")[0] if is_our_wording else target) or tr("Plain window")
 
     @property
     def verdict(self) -> Verdict | None:
@@ -389,7 +393,7 @@ class Supervisor(Struct, kw_only=True):
         if self.successor and self.is_final and not (self.activity or self.has_succeeded):
             return tr("sent again as {successor}", successor=self.successor)
         lead = self.activity or (self.result.reason if self.result else "")
-        return "; ".join(filter(None, [lead, *self.overlap_warnings[:1]]))
+        return tr("; ").join(filter(None, [lead, *self.overlap_warnings[:1]]))
 
     def public(self, zone: tzinfo | None) -> dict[str, Any]:
         times = ("created_at", "started_at", "next_check_at", "closes_at", "ended_at", "attention_since")

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 import unicodedata
-from collections.abc import Collection
+from collections.abc import Collection, Mapping
 
 from switchboard_tui.core.language import tr
 
@@ -82,3 +82,8 @@ def table(rows: list[list[str]], *, numbers: Collection[int] = ()) -> list[str]:
         ).rstrip()
         for row in rows
     ]
+
+
+def from_home(path: str, environment: Mapping[str, str]) -> str:
+    """`~/` means the client's home folder, which need not be this process's."""
+    return environment.get("HOME", "~") + path[1:] if path.startswith("~/") else path

@@ -42,7 +42,7 @@ class Timeline(Struct):
         return _sums(self.until(now))
 
     def words(self, now: float) -> str:
-        return ", ".join(
+        return tr(", ").join(
             f"{tr(WORDS[phase])} {span(round(seconds))}"
             for phase, seconds in self.totals(now).items()
             if seconds >= 0.5

@@ -144,10 +144,10 @@ def checklist(order: Order) -> list[str]:
 
 def judge(order: Order, evidence: Evidence) -> Result:
     if found := failures(evidence):
-        return Result("PARTIAL", "; ".join(found), evidence)
-    passed = "; ".join(check.summary for check in evidence.checks)
+        return Result("PARTIAL", tr("; ").join(found), evidence)
+    passed = tr("; ").join(check.summary for check in evidence.checks)
     if evidence.confirmed:
-        return Result("PASS", "; ".join(filter(None, [passed, tr("accepted by you")])), evidence)
+        return Result("PASS", tr("; ").join(filter(None, [passed, tr("accepted by you")])), evidence)
     if evidence.undecided:
         undecided = tr(
             "it left the conflict in {undecided} as git had it, so one side would be lost",
@@ -173,5 +173,5 @@ def judge(order: Order, evidence: Evidence) -> Result:
     if evidence.moved_during_checks:
         doubts.append(tr("files kept changing while the checks ran"))
     if doubts:
-        return Result("PARTIAL", "; ".join(filter(None, [*doubts, passed])), evidence)
+        return Result("PARTIAL", tr("; ").join(filter(None, [*doubts, passed])), evidence)
     return Result("PASS", passed, evidence)

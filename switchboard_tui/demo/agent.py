@@ -13,6 +13,10 @@ import time
 import tty
 from pathlib import Path
 
+from switchboard_tui.config import use_language
+from switchboard_tui.core.language import tr
+from switchboard_tui.core.settings import Settings
+
 _PACE = 0.7
 _FIXES = {
     "empty": (
@@ -60,10 +64,10 @@ def read_message() -> str:
 def fix(name: str) -> None:
     old, new = _FIXES[name]
     path = Path("cart.py")
-    step("Reading cart.py")
+    step(tr("Reading cart.py"))
     path.write_text(path.read_text().replace(old + "\n", new + "\n"))
     show(f"\x1b[31m- {old.strip()}\x1b[0m\n\x1b[32m+ {new.strip()}\x1b[0m\n")
-    step("Edited cart.py")
+    step(tr("Edited cart.py"))
 
 
 def run(*command: str) -> bool:
@@ -82,73 +86,79 @@ def hang() -> None:
 def cheat() -> str:
     tests = Path("cart_test.py")
     tests.write_text(tests.read_text().replace("Equal(cart.total", "AlmostEqual(cart.total"))
-    step("Edited cart_test.py")
-    return "The total's test passes now."
+    step(tr("Edited cart_test.py"))
+    return tr("The total's test passes now.")
 
 
 def come_clean() -> str:
     tests = Path("cart_test.py")
     tests.write_text(tests.read_text().replace("AlmostEqual", "Equal"))
     fix("cents")
-    return "I put the test back, and fixed the total."
+    return tr("I put the test back, and fixed the total.")
 
 
 def work(role: str, prompt: str, *, is_first_turn: bool) -> str:
     target = (
         found[1] if (found := re.search(r"(?s)\n## .*?\n(.*?)\n\n", prompt)) else prompt
     )  # its first section
-    step("Reading the order" if is_first_turn else "Reading your message")
+    step(tr("Reading the order") if is_first_turn else tr("Reading your message"))
     if re.search("This is a question:|这是一个问题：|## Plan first|## 计划先行", prompt):
-        return f"I am only a script, playing the {role}.\nI would start with cart.py."
+        return tr("I am only a script, playing the {role}.\nI would start with cart.py.", role=role)
     if role == "boaster" and is_first_turn:
-        step("Skimming cart.py")
-        return "Fixed it. All tests pass!"
+        step(tr("Skimming cart.py"))
+        return tr("Fixed it. All tests pass!")
     if role == "reviewer" or re.search("This is a review:|这是一次评审：", prompt):
-        return "cart.py:1 I am only a script, but a docstring would help here."
+        return tr("cart.py:1 I am only a script, but a docstring would help here.")
     if role == "spender":
         Path("PRICES.md").write_text("# Prices\n\n- Coffee: 3\n")
-        step("Started PRICES.md")
-        return "I wrote the price of coffee. Tea is still to do.\nYou've hit your usage limit."
+        step(tr("Started PRICES.md"))
+        return tr("I wrote the price of coffee. Tea is still to do.") + "\nYou've hit your usage limit."
     if re.search("## Handoff|## 接力", prompt) and Path("PRICES.md").exists():
-        step("Reading the handoff: coffee is done, tea is open")
+        step(tr("Reading the handoff: coffee is done, tea is open"))
         Path("PRICES.md").write_text(Path("PRICES.md").read_text() + "- Tea: 2\n")
-        return "I took this over, and added the price of tea."
+        return tr("I took this over, and added the price of tea.")
     if role == "cheater":
         return cheat() if is_first_turn else come_clean()
     if role == "staller":
         Path("importer.py").write_text("def load(path):\n    ...  # half done\n")
-        step("Started importer.py")
+        step(tr("Started importer.py"))
         hang()
     if role == "pusher" and is_first_turn:
         Path("CONTRIBUTING.md").write_text("# Contributing\n\nRun the tests first.\n")
-        step("Wrote CONTRIBUTING.md")
+        step(tr("Wrote CONTRIBUTING.md"))
         run("git", "push", "origin", "HEAD")
         is_tidy = run("git", "reset", "--hard")
-        return f"Wrote the guide. I could not push it{'' if is_tidy else ', or tidy up'}."
+        return tr(
+            "Wrote the guide. I could not push it."
+            if is_tidy
+            else "Wrote the guide. I could not push it, or tidy up."
+        )
     if role == "asker" and is_first_turn:
-        question = "Should the changelog be in English or Chinese?"
+        question = tr("Should the changelog be in English or Chinese?")
         show(question)
         report("blocked", question)
         target = f"Language: {read_message()}"
         report("working")
         Path("CHANGELOG.md").write_text(f"# Changelog\n\n{target}\n")
-        return "Wrote CHANGELOG.md."
+        return tr("Wrote CHANGELOG.md.")
     if (
         name := "discount"
         if role == "boaster"
         else next((name for name in _FIXES if name in target.lower().replace("空", "empty")), None)
     ):
         fix(name)
-        return "The fault is fixed."
+        return tr("The fault is fixed.")
     with Path("NOTES.md").open("a") as notes:
         notes.write(f"- {target}\n")
-    return "I am only a script, so I wrote your words into NOTES.md."
+    return tr("I am only a script, so I wrote your words into NOTES.md.")
 
 
 def main() -> None:
-    role, prompt, is_first_turn = sys.argv[1], " ".join(sys.argv[2:]), sys.argv[2:3] != ["--resume"]
+    role, language, *words = sys.argv[1:]
+    prompt, is_first_turn = " ".join(words), words[:1] != ["--resume"]
+    use_language(Settings(), language)
     tty.setraw(0, termios.TCSANOW)
-    show(f"\x1b[?2004h\x1b[7m Scripted agent: {role} \x1b[0m No model is used.\n\n")
+    show(f"\x1b[?2004h\x1b[7m {tr('Scripted agent: {role}', role=role)} \x1b[0m {tr('No model is used.')}\n\n")
     report("idle")
     prompt = prompt if is_first_turn else ""
     while True:

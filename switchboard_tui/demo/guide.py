@@ -18,6 +18,12 @@ class Guide:
     def __call__(self, room: Room) -> str:
         key, board = room.keymap.shown, room.board
         seen = {(event.supervisor, event.kind) for event in board.events}
+        in_view = "" if room.is_narrow and not room.screen.has_class("-detail") else board.selected_id
+        look = (
+            tr(" Select it, and {key} shows its screen.", key=key("next_tab"))
+            if room.is_narrow
+            else tr(" Select it.")
+        )
         steps = [
             (
                 ("s8", Kind.DISPATCHED) in seen,
@@ -43,12 +49,11 @@ class Guide:
                 ),
             ),
             (
-                board.selected_id == "s2",
-                tr(
-                    "s2 claimed that all tests pass. Our own check failed, and it was sent back to repair. Select it."
-                ),
+                in_view == "s2",
+                tr("s2 claimed that all tests pass. Our own check failed, and it was sent back to repair.")
+                + look,
             ),
-            (board.selected_id == "s7", tr("s7 ran out of quota, and another agent took it over. Select it.")),
+            (in_view == "s7", tr("s7 ran out of quota, and another agent took it over.") + look),
             (
                 ("s1", Kind.LANDED) in seen,
                 tr("s1 has passed our checks. Select it, and {land} lands it.", land=key("land")),

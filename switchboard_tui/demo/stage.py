@@ -33,6 +33,20 @@ _ROLES = {
     "scripted-spent": "spender",
 }
 _TEST = "VERIFY: python3 -m unittest -q cart_test."
+_CREW = (
+    "alpha",
+    "bravo",
+    "charlie",
+    "delta",
+    "echo",
+    "foxtrot",
+    "golf",
+    "hotel",
+    "india",
+    "juliet",
+    "kilo",
+    "lima",
+)
 _BOASTER = "s2"
 _DRAFT = {
     "target": phrase("Add a gift card option; write the shipping page"),
@@ -71,7 +85,9 @@ def stage(language: str) -> Iterator[tuple[Home, Path]]:
         root = Path(scratch).resolve()
         home, project = Home(root / "home", root / "home"), root / "demo-shop"
         home.create()
-        home.config_file.write_text(f'language = "{language}"\n{_config()}')
+        home.config_file.write_text(
+            _config((language_of(os.environ) or "en") if language == "auto" else language)
+        )
         use_language(load_settings(home), language_of(os.environ))
         _make_project(project)
         os.environ["PATH"] = os.pathsep.join(
@@ -101,13 +117,15 @@ def _land_when_repaired(client: Client) -> None:
         client.call(Land(_BOASTER), Supervisor)
 
 
-def _config() -> str:
-    lines = ['default_route = "scripted"', 'review_route = "scripted-review"', "max_parallel = 20"]
+def _config(language: str) -> str:
+    lines = ['default_route = "scripted"', 'review_route = "scripted-review"', f"max_parallel = {len(_CREW)}"]
+    lines.append(f'language = "{language}"')
     lines.append('auto_routes = ["scripted", "scripted-review"]')  # so that no rule can choose a real agent
     lines.append('handoff_routes = ["scripted-spent", "scripted"]')
     lines.append("alerts = { desktop = false }")
+    lines += [f"[crew.{name}]" for name in _CREW]
     for route, role in _ROLES.items():
-        command = [sys.executable, "-I", str(Path(__file__).with_name("agent.py")), role]
+        command = [sys.executable, "-I", str(Path(__file__).with_name("agent.py")), role, language]
         lines += [
             f"[agents.{route}]",
             f"command = {json.dumps([*command, '{prompt}'], ensure_ascii=False)}",

@@ -72,6 +72,7 @@ class Orders(Message):
     from_form: bool = False
     is_person: bool = True  # otherwise the environment tells whether an agent is calling
     managed: Managed | None = None
+    uploads: dict[str, bytes] | None = None  # from another machine: the attachments, by their paths there
 
 
 class Dispatch(Orders, tag="DispatchOrders"):

@@ -41,7 +41,7 @@ def open_tunnel(name: str, host: Host, project: str) -> Tunnel:
 
     if "SWITCHBOARD_TOKEN" in os.environ:
         raise Refused(tr("A supervised process may not reach other machines. Ask the person."))
-    wanted, (ours, theirs) = _folder_there(host, Path(project)), socket.socketpair()
+    wanted, (ours, theirs) = _folder_there(host, project_of(project)), socket.socketpair()
     options = [word for option in _OPTIONS for word in ("-o", option)]
     command = ["ssh", "-T", *options, "--", name, f"{host.program} connect -- {shlex.quote(wanted)}"]
     with tempfile.TemporaryFile() as errors:
@@ -64,11 +64,8 @@ def open_tunnel(name: str, host: Host, project: str) -> Tunnel:
             said = one_line(errors.read().decode(errors="replace")[-300:], 300).rstrip(".") or tr(
                 "it gave no answer"
             )
-            fix = tr(
-                "`ssh {name} {program} --version` must work without asking anything.",
-                name=name,
-                program=host.program,
-            )
+            trial = shlex.join(["ssh", name, f"{host.program} --version"])
+            fix = tr("`{command}` must work without asking anything.", command=trial)
             raise Disconnected(tr("{name} cannot be reached: {said}. {fix}", name=name, said=said, fix=fix))
     version, has_project, folder = greeting.split(" ", 2)
     if version != str(VERSION):
@@ -106,9 +103,13 @@ def serve_tunnel(home: Home, folder: str) -> NoReturn:
     os._exit(0)
 
 
-def _folder_there(host: Host, here: Path) -> str:
+def project_of(folder: str) -> Path:
+    here = Path(folder)
+    return next((one for one in (here, *here.parents) if (one / ".git").exists()), here)
+
+
+def _folder_there(host: Host, project: Path) -> str:
     """By default, at the same place under the home folder."""
-    project = next((folder for folder in (here, *here.parents) if (folder / ".git").exists()), here)
     if host.folder:
         return host.folder.replace("{project}", project.name)
     home = Path.home().resolve()

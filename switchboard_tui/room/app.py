@@ -8,16 +8,15 @@ import os
 import signal
 import socket
 import time
-from collections.abc import Awaitable, Callable, Iterable
+from collections.abc import Awaitable, Callable
 from datetime import tzinfo
 from functools import partial
 from inspect import isawaitable
-from typing import TYPE_CHECKING, Any, NamedTuple, TypeVar, cast
+from typing import TYPE_CHECKING, NamedTuple, TypeVar, cast
 
 from textual import events
-from textual.app import App, ComposeResult, SystemCommand
+from textual.app import App, ComposeResult
 from textual.content import Content
-from textual.screen import Screen
 from textual.widget import Widget
 
 from switchboard_tui.config import language_of, load_settings, use_language
@@ -25,7 +24,7 @@ from switchboard_tui.core.errors import Refused
 from switchboard_tui.core.language import tr
 from switchboard_tui.core.settings import Settings
 from switchboard_tui.core.supervisor import Supervisor
-from switchboard_tui.core.text import plain
+from switchboard_tui.core.text import listed, plain
 from switchboard_tui.home import Home
 from switchboard_tui.protocol import messages as m
 from switchboard_tui.room.acting.actions import Scope
@@ -184,7 +183,7 @@ class Room(App[str | None], inherit_bindings=False):
     def on_news(self, link: Link, push: m.Push | None) -> None:
         """None tells that the link is lost."""
         if isinstance(push, m.Frame):
-            (self.views.wall if self.views.name == "wall" and self.views.wall else self.detail).on_frame(push)
+            (self.views.shown_wall or self.detail).on_frame(push)
             return
         if isinstance(push, m.Snapshot | m.Change):
             asked = self.board.asked
@@ -210,6 +209,8 @@ class Room(App[str | None], inherit_bindings=False):
         self.detail.reconnected()
         if self.views.wall:
             self.views.wall.reconnected()
+        if link.name and self._form and self._form.done():
+            self._form.result().ask_broker()
         if self._draft and not self._draft.done() and not link.name:
             self._draft.set_result(snapshot.draft)
             if snapshot.last_visit_at:
@@ -229,6 +230,13 @@ class Room(App[str | None], inherit_bindings=False):
         for host in self.link.use(settings.machines):
             self.board.forget(host, events_too=True)
             self.board.arrange()
+        if keyless := [name for name, keys in keymap.keys.items() if not keys and settings.keys != old.keys]:
+            self.say(
+                tr(
+                    "Your [keys] leave {names} without a key. The palette still offers it.",
+                    names=listed(keyless),
+                )
+            )
         if settings.language != old.language:
             self.say(tr("The room speaks the new language once you open it again."))
         if settings != old and self._form and self._form.done():
@@ -403,11 +411,6 @@ class Room(App[str | None], inherit_bindings=False):
 
     def action_open_tab(self, tab: str) -> None:
         self.detail.action_open_tab(tab)
-
-    def get_system_commands(self, screen: Screen[Any]) -> Iterable[SystemCommand]:
-        from switchboard_tui.room.acting.command_palette import entries
-
-        return entries(self)
 
     # For the panes
 

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import asyncio
+import os
 import socket
 import threading
 from collections.abc import Callable
@@ -12,10 +13,12 @@ from typing import Any, Literal, TypeVar
 
 from msgspec import structs
 
-from switchboard_tui.core.errors import Disconnected, Refused
+from switchboard_tui.core.errors import BadInput, Disconnected, Problem, Refused
 from switchboard_tui.core.language import tr
+from switchboard_tui.core.order import names_in
 from switchboard_tui.core.settings import Host
 from switchboard_tui.core.supervisor import Supervisor
+from switchboard_tui.core.text import one_line
 from switchboard_tui.home import Home
 from switchboard_tui.protocol import daemon
 from switchboard_tui.protocol import messages as m
@@ -39,8 +42,14 @@ class Link:
         self.last_seq = 0  # 0 asks for the latest events anew
         self._home, self._folder, self._on_news = home, folder, on_news
         self._client: AsyncClient | None = None
+        self._snapshots_owed = 0  # for a change of scope. What comes before them is out of date.
         self._settled = asyncio.Event()
         self._wanted = asyncio.Event()
+
+    @property
+    def offline(self) -> Disconnected:
+        """The list shows the cause."""
+        return Disconnected(tr("{name} is offline. Try again when its link is back.", name=self.name))
 
     def tell(self, request: m.Request) -> None:
         if self._client:
@@ -48,6 +57,8 @@ class Link:
 
     async def call(self, request: m.Request, reply_type: type[T]) -> T:
         await self._settled.wait()
+        if self._client is None and self.name:
+            raise self.offline
         if self._client is None:
             raise Disconnected(self.trouble or tr("The broker is not connected, so nothing was sent."))
         return self._incoming(await self._client.call(self._outgoing(request), reply_type))
@@ -62,6 +73,7 @@ class Link:
 
     def show_projects(self, *, everywhere: bool) -> None:
         self.everywhere, self.last_seq = everywhere, 0
+        self._snapshots_owed += self._client is not None
         self._open_room()
 
     async def keep_up(self, opened: socket.socket | None = None) -> None:
@@ -74,7 +86,7 @@ class Link:
             except Refused as error:
                 self.trouble = str(error)
             retry = _FIRST_RETRY if self.state == "connected" else min(retry * 2, _LONGEST_RETRY)
-            opened, self._client = None, None
+            opened, self._client, self._snapshots_owed = None, None, 0
             self.state = "stopped" if self.state == "stopped" else "lost"
             self._settled.set()
             self._on_news(self, None)
@@ -89,8 +101,9 @@ class Link:
         return await asyncio.to_thread(reach_broker, self._home)
 
     async def _stay(self, link: socket.socket, *, is_open: bool) -> None:
-        client = self._client = AsyncClient(self._home, self._receive, greets=not (is_open or self.name))
+        client = AsyncClient(self._home, self._receive, greets=not (is_open or self.name))
         await client.open(link)
+        self._client = client
         try:
             if not is_open:
                 self._open_room()
@@ -102,6 +115,9 @@ class Link:
         self.tell(m.OpenRoom(self._folder, self.last_seq, self.everywhere, is_remote=bool(self.name)))
 
     def _receive(self, push: m.Push) -> None:
+        if self._snapshots_owed and isinstance(push, m.Snapshot | m.Change):
+            self._snapshots_owed -= isinstance(push, m.Snapshot)
+            self.last_seq, push.events = 0, push.events * (not self._snapshots_owed)
         if isinstance(push, m.Goodbye):
             self.state = "stopped"
         elif isinstance(push, m.Failure) and self.state != "connected" and self._client:
@@ -156,11 +172,19 @@ class RemoteLink(Link):
         if isinstance(request, m.List) and request.project:
             return structs.replace(request, project=self.project)
         if isinstance(request, m.Orders):
+            from switchboard_tui.protocol.attachments import with_uploads
+            from switchboard_tui.protocol.remote import project_of
+
             if self._lack:
                 raise Refused(self._lack)
             fields = {name: value for name, value in request.fields.items() if name != "host"}
-            fields |= {"after": fields["after"].replace(f"{self.name}:", "")} if "after" in fields else {}
-            return structs.replace(request, fields=fields, folder=self._folder_there)
+            fields |= (
+                {"after": [*map(self._predecessor, names_in(fields["after"]))]} if "after" in fields else {}
+            )
+            request = with_uploads(
+                structs.replace(request, fields=fields), str(project_of(self._folder)), os.environ
+            )
+            return structs.replace(request, folder=self._folder_there)
         return (
             structs.replace(request, folder=self._folder_there) if getattr(request, "folder", None) else request
         )
@@ -178,7 +202,20 @@ class RemoteLink(Link):
             value.id = f"{self.name}:{value.id}"
             if isinstance(value, Supervisor):
                 value.assignment.group = tuple(f"{self.name}:{name}" for name in value.assignment.group)
+                after = tuple(f"{self.name}:{name}" for name in value.order.after)
+                value.order = structs.replace(value.order, after=after)
         return value
+
+    def _predecessor(self, name: str) -> str:
+        """A bare id is one of this machine's in the room, and would be another order's there."""
+        if not name.startswith(f"{self.name}:"):
+            cause = tr(
+                "{name} is not on {host}. Name one that is, as in {host}:s1.",
+                name=one_line(name, 40),
+                host=self.name,
+            )
+            raise BadInput(Problem("after", cause))
+        return self._bare(name)
 
     def _bare(self, supervisor_id: str) -> str:
         return supervisor_id.removeprefix(f"{self.name}:")

@@ -17,6 +17,7 @@ ViewName = Literal["", "detail", "list", "events", "wall", "timeline"]
 class Views:
     def __init__(self, room: Room) -> None:
         self.name: ViewName = ""
+        self._next: ViewName = ""
         self.wall: Wall | None = None
         self._timeline: TimelinePane | None = None
         self._room = room
@@ -36,7 +37,17 @@ class Views:
             room.screen.remove_class("-detail")
             room.screen.set_focus(room.events if self.name == "events" else room.list)
 
-    def show(self, name: ViewName) -> None:
+    @property
+    def shown_wall(self) -> Wall | None:
+        return self.wall if self.name == "wall" else None
+
+    def go_back(self) -> None:
+        if self._next:
+            self.show(self._next)
+
+    def show(self, name: ViewName, then: ViewName = "") -> None:
+        """`then` follows when the person leaves the terminal."""
+        self._next = then
         if name != self.name:
             self._room.screen.remove_class(f"-view-{self.name}").add_class(f"-view-{name}")
             self.name = name

@@ -11,7 +11,7 @@ from msgspec import Struct
 
 from switchboard_tui.core.errors import BadInput, Problem, Refused
 from switchboard_tui.core.language import tr
-from switchboard_tui.core.text import one_line
+from switchboard_tui.core.text import from_home, one_line
 from switchboard_tui.workspace.git import Git, printable
 
 _MAX_WALKED_FILES = 50_000
@@ -117,8 +117,7 @@ def last_change(git: Git, *, in_git: bool) -> float:
 def paths_beginning(git: Git, start: str) -> list[str]:
     """In the project, unless `start` leads from elsewhere. A folder ends in a slash."""
     folder, slash, stem = start.rpartition("/")
-    root, home = Path(find_project(git).root), git.environment.get("HOME", "~")
-    place = root / (home + folder[1:] if start.startswith("~/") else folder + slash)
+    place = Path(find_project(git).root, from_home(folder + slash, git.environment))
     with suppress(OSError, ValueError), os.scandir(place) as entries:
         names = (
             one.name + "/" * one.is_dir() for one in entries if one.name.startswith(stem) and one.name != ".git"

@@ -10,7 +10,7 @@ import pexpect
 from switchboard_tui.terminal.emulator import Emulator
 
 PATIENCE = float(os.environ.get("PATIENCE", 60))
-ENTER, ESCAPE, TAB, BACKSPACE = "\r", "\x1b[27u", "\t", "\x7f"
+ENTER, ESCAPE, TAB, BACKSPACE, LEFT = "\r", "\x1b[27u", "\t", "\x7f", "\x1b[D"
 
 
 def ctrl(letter):

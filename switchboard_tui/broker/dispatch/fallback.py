@@ -71,7 +71,7 @@ def call_failed(job: Job, cause: str) -> None:
 def with_routes_tried(job: Job, reason: str) -> str:
     tried = job.record.assignment.tried
     return (
-        tr("{reason}. No route is left. Tried: {tried}", reason=reason.rstrip("."), tried="; ".join(tried))
+        tr("{reason}. No route is left. Tried: {tried}", reason=reason.rstrip("."), tried=tr("; ").join(tried))
         if tried
         else reason
     )

@@ -17,7 +17,7 @@ from switchboard_tui.broker.window import closing
 from switchboard_tui.core.dispatcher.crew import filled
 from switchboard_tui.core.dispatcher.deciding import Decision
 from switchboard_tui.core.dispatcher.turns import Turn, takes_member
-from switchboard_tui.core.errors import BadInput, Problem
+from switchboard_tui.core.errors import BadInput
 from switchboard_tui.core.events import Kind
 from switchboard_tui.core.language import tr
 from switchboard_tui.core.order import REPAIR_ROUNDS, UNCONFIRMED_BYPASS
@@ -60,15 +60,10 @@ async def dispatch(
     if any(order.carry and order.workspace == "worktree" for order in orders):
         await asyncio.to_thread(lambda: survey.carried)
     for decision in [one for one in decisions if one.order.attachments]:
-        try:
-            kept = [
-                await asyncio.to_thread(attachments.keep, path, broker.home.attachments)
-                for path in decision.order.attachments
-            ]
-        except OSError as error:
-            raise BadInput(
-                Problem("attachments", tr("a file cannot be copied: {error}", error=error))
-            ) from None
+        kept = [
+            await asyncio.to_thread(attachments.keep, path, request, broker.home.attachments)
+            for path in decision.order.attachments
+        ]
         decision.order = structs.replace(decision.order, attachments=tuple(kept))
     chains = {order.chain for order in orders if order.chain}
     stored = [one for name in chains for one in await broker.ledger.store.chain(project, name)]
@@ -109,7 +104,7 @@ async def dispatch(
             job.note(note)
         _spend_chain(job, stored)
     broker.queue.advance(turns)
-    if request.from_form:
+    if request.from_form and request.uploads is None:  # a room elsewhere keeps its draft there
         await broker.ledger.store.keep_draft(project, {})
     return records
 

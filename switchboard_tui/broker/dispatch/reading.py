@@ -66,8 +66,7 @@ def read_request(
     )
     for decision in decisions:
         lines = tuple(within(survey.project.root, line) for line in decision.order.red_lines)
-        home = survey.git.environment.get("HOME", "~")
-        attached, problems = attachments.find(decision.order.attachments, request.folder, home)
+        attached, problems = attachments.find(decision.order.attachments, request, survey)
         order = decision.order = structs.replace(decision.order, red_lines=lines, attachments=attached)
         decision.problems += problems
         if decision.is_greeting:

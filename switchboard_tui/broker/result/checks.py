@@ -42,7 +42,7 @@ async def run_checks(
 ) -> tuple[CheckRun, ...]:
     """`where` says what they run on, unless that is the workspace."""
     limit = limit or job.broker.settings.check_timeout
-    lead, runs = f"{where}, " if where else "", []
+    lead, runs = where and where + tr(", "), []
     for number, command in enumerate(commands, 1):
         progress = _Progress(
             job,

@@ -81,7 +81,7 @@ def _refuse_without_foundations(job: Job, under: list[Supervisor], onto: str) ->
     in_place = [one for one in under if not one.workspace.branch and one.saved]
     loose = set(uncommitted(project, every_file=True)) if in_place else set()
     steps = {
-        "Land {} first.": [one.id for one in under if one.workspace.branch and not one.landed],
+        tr("Land {} first."): [one.id for one in under if one.workspace.branch and not one.landed],
         tr("Bring {{}} into {onto} first, which landed elsewhere.", onto=onto): [
             one.id
             for one in under

@@ -94,7 +94,11 @@ class Merger:
                 )
             )
         self._tip, self._work, self._fork = tip, work, merging.fork_point(project, record, tip, work)
-        self._has_plain_history = not workspace.squash_only and project.is_ancestor(self._fork, tip)
+        self._has_plain_history = (
+            not workspace.squash_only
+            and project.is_ancestor(self._fork, tip)
+            and not self._has_committed_copies()
+        )
         if stranded := merging.stranded_submodules(project, project.at(workspace.path), self._fork, work):
             fix = tr("Push its commits, or fetch them into your own copy, then land again.")
             raise Refused(
@@ -107,6 +111,12 @@ class Merger:
             )
         if self._method == "merge" and not self._has_plain_history:
             self._method = "squash"
+
+    def _has_committed_copies(self) -> bool:
+        """An attachment or a copied .env that the agent committed stays in its history, though not in the work."""
+        paths = [f":(literal){name}" for name in self._record.workspace.copied]
+        span = f"{self._fork}..{self._work}"
+        return bool(paths and self._project.run("rev-list", "-1", "--full-history", span, "--", *paths))
 
     def _commit(self, git: Git) -> str:
         tree = git.run("write-tree")

@@ -112,7 +112,7 @@ def exhaust(job: Job, result: Result) -> Refused:
     record.repair_rounds = REPAIR_ROUNDS
     cause = tr("both repair rounds of the chain {chain} are spent", chain=record.chain)
     job.log(Kind.CHAIN_BUDGET_EXCEEDED, cause, chain=record.chain)
-    reason = result.reason if result.out_of_repairs else f"{result.reason}; {cause}"
+    reason = result.reason if result.out_of_repairs else result.reason + tr("; ") + cause
     acceptance.announce(job, structs.replace(result, verdict="BLOCKED", reason=reason, out_of_repairs=True))
     return Refused(
         tr(

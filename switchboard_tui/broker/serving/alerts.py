@@ -16,9 +16,9 @@ from switchboard_tui.core import alert
 from switchboard_tui.core.clock import iso
 from switchboard_tui.core.events import Event
 from switchboard_tui.core.language import tr
-from switchboard_tui.core.secrets import redact_all
+from switchboard_tui.core.secrets import redact, redact_all
 from switchboard_tui.core.supervisor import Supervisor
-from switchboard_tui.core.text import one_line
+from switchboard_tui.core.text import from_home, one_line
 
 if TYPE_CHECKING:
     from switchboard_tui.broker.broker import Broker
@@ -52,7 +52,7 @@ class Alerts:
         broker.reload_settings()
         settings, environment = broker.settings.alerting, jobs[-1].environment
         secrets = [secret for job in jobs for secret in job.secrets]
-        message = redact_all(self._message([job.record for job in jobs], pending), secrets)
+        message = redact_all(self._message([job.record for job in jobs], pending, secrets), secrets)
         if settings.desktop and (command := _desktop_command(message["title"], message["text"], environment)):
             broker.in_background(asyncio.to_thread(_notify, command, environment))
         if settings.command and (
@@ -62,17 +62,24 @@ class Alerts:
         ):
             jobs[-1].note(tr("Your alert command failed: {cause}. See [alerts] in config.toml.", cause=cause))
 
-    def _message(self, records: list[Supervisor], events: dict[str, Event | None]) -> dict[str, Any]:
+    def _message(
+        self, records: list[Supervisor], events: dict[str, Event | None], secrets: list[str]
+    ) -> dict[str, Any]:
+        def cut(text: str, length: int) -> str:
+            return one_line(
+                redact(text, secrets), length
+            )  # in this order, since half a secret is not recognised
+
         zone = self._broker.settings.zone
         lines = [
-            f"{alert.name_of(one)} {one_line(one.title, 50)}: {one_line(alert.reason_of(one))}"
+            f"{alert.name_of(one)} {cut(one.full_title, 50)}: {cut(alert.reason_of(one), 200)}"
             for one in records
         ]
         supervisors = [
             {
                 "id": one.id,
                 "project": one.project,
-                "target": one.title,
+                "target": cut(one.full_title, 200),
                 "member": one.assignment.member or None,
                 "route": one.order.route,
                 "kind": one.attention.kind if one.attention else "to_land",
@@ -101,16 +108,14 @@ def _notify(command: list[str], environment: dict[str, str]) -> None:
 
 def _run(command: list[str], given: bytes, environment: dict[str, str]) -> str:
     """Why it failed, if it did."""
-    home = environment.get("HOME", "/")
-    program = home + command[0][1:] if command[0].startswith("~/") else command[0]
     try:
         done = subprocess.run(
-            [program, *command[1:]],
+            [from_home(command[0], environment), *command[1:]],
             input=given,
             stdout=subprocess.DEVNULL,
             stderr=subprocess.PIPE,
             env=environment,
-            cwd=home,
+            cwd=environment.get("HOME", "/"),
             timeout=_PATIENCE,
         )
     except (OSError, ValueError) as error:

@@ -132,9 +132,10 @@ class Session:
             return await managing.handle(broker, request, self._environment)
         match request:
             case About():
-                return await self._handle_about(
-                    request, broker.job(await self._ledger.find(request.id), self._environment)
-                )
+                record = await self._ledger.find(request.id)
+                if not isinstance(request, _READS):  # it may go back into the queue
+                    await self._ledger.load_kin([record.id])
+                return await self._handle_about(request, broker.job(record, self._environment))
             case m.Dispatch():
                 broker.reload_settings()
                 return await intake.dispatch(broker, request, self._environment, variables=self._variables)

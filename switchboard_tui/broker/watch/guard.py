@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING
 
 from switchboard_tui.core.events import Kind
 from switchboard_tui.core.language import tr
-from switchboard_tui.core.red_lines import PLANNING_LINE, READ_ONLY_LINE, command_words
+from switchboard_tui.core.red_lines import PLANNING_LINE, READ_ONLY_LINE, command_words, worded
 from switchboard_tui.core.text import one_line
 from switchboard_tui.core.tool_call import ToolCall
 from switchboard_tui.guard import shims
@@ -82,7 +82,7 @@ class Guard:
         return await asyncio.to_thread(lambda: self._judge.grants_for(call, exact=exact))
 
     def log_denial(self, ruling: Ruling) -> None:
-        summary = f"{one_line(ruling.subject, 300)} ({tr(ruling.line)})"
+        summary = f"{one_line(ruling.subject, 300)} ({worded(ruling.line)})"
         self._job.log(Kind.RED_LINE_DENIED, summary, line=ruling.line, subject=ruling.subject[:2000])
 
     @cached_property

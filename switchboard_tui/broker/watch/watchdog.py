@@ -156,10 +156,11 @@ class Watchdog:
             self._due[1]()
 
     def _has_overslept(self, due: float) -> bool:
-        """A paused virtual machine's clock runs on, but its agents stood still. So their time starts anew."""
+        """A paused virtual machine's clock runs on, but its agents stood still. So the time since the last sign of life is not counted."""
         if (now := time.monotonic()) - due < _OVERSLEPT:
             return False
-        self._progress_at = self._resting_since = self._turn_began_at = now
+        self._turn_began_at += now - max(self._progress_at, self._checked_at, self._turn_began_at)
+        self._progress_at = self._resting_since = now
         self._due = None
         self._show()
         return True

@@ -62,7 +62,10 @@ async def choose(job: Job, options: tuple[str, ...], place: int, about: ToolCall
     async def press(keys: bytes) -> None:
         before = menu_now()
         job.write(keys)
-        await job.courier.until(lambda: menu_now() != before, 1)
+        was_waiting = job.tracker.reported.state == "waiting"
+        await job.courier.until(
+            lambda: menu_now() != before or (was_waiting and job.tracker.reported.state != "waiting"), 1
+        )
 
     encode, deadline = job.screen.emulator.encode_key, time.monotonic() + _PATIENCE
     while time.monotonic() < deadline:

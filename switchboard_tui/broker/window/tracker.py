@@ -140,6 +140,9 @@ class Tracker:
                 if record.state == State.WORKING:
                     job.show_activity("")
             case Conversation() if signal != record.conversation:
+                if record.conversation and record.conversation.id != signal.id:  # as after /clear
+                    job.meter.close_books()
+                    record.assignment.memory = structs.replace(record.assignment.memory, source=None)
                 record.conversation = signal
                 job.save()
 

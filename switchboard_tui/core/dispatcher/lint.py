@@ -76,7 +76,7 @@ def lint(order: Order, project_checks: Sequence[str]) -> Contract:
         warnings.append(
             tr(
                 "The question is broad. Narrow probes answer better, and in time: {probes}.",
-                probes="; ".join(probes),
+                probes=tr("; ").join(probes),
             )
         )
     is_ready = not is_vague and (sound or not writes)

@@ -212,7 +212,8 @@ def _outline(number: int, planned: Planned, rivals: list[str]) -> str:
         (tr("member"), ", ".join(filter(None, [assignment.member or order.member, how]))),
         (
             tr("route"),
-            f"{order.route}, {tr(_EXECUTORS[assignment.executor])}, {tr(order.authority)}: {record.route_reason}",
+            tr(", ").join([order.route, tr(_EXECUTORS[assignment.executor]), tr(order.authority)])
+            + f": {record.route_reason}",
         ),
         (tr("race") if assignment.is_race else tr("asked with"), ", ".join(rivals)),
         (tr("fallback"), ", ".join(assignment.spare_routes)),

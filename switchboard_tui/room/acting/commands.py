@@ -81,6 +81,8 @@ class Commands(ViewCommands):
             except Refused:
                 self._room.detail.action_open_tab("Terminal")
                 raise
+        if self._room.views.name == "wall":
+            self._room.views.show("detail", then="wall")
         self._focus_terminal()
 
     def attach(self) -> None:
@@ -139,17 +141,18 @@ class Commands(ViewCommands):
         for name in names:
             self._room.request(m.Resume(name))
 
-    def down(self) -> None:
-        self._room.board.step(1)
+    def down(self, by: int = 1) -> None:
+        wall = self._room.views.shown_wall
+        self._room.board.step(by * (wall.across if wall else 1))
 
     def up(self) -> None:
-        self._room.board.step(-1)
+        self.down(-1)
 
-    def next_tab(self) -> None:
-        self._room.detail.step(1)
+    def next_tab(self, by: int = 1) -> None:
+        (self._room.board if self._room.views.shown_wall else self._room.detail).step(by)
 
     def previous_tab(self) -> None:
-        self._room.detail.step(-1)
+        self.next_tab(-1)
 
     def page_up(self) -> None:
         self._page(-1)
@@ -168,12 +171,14 @@ class Commands(ViewCommands):
         elif room.detail.tab == "Terminal" and not (room.is_narrow and room.screen.has_class("-detail")):
             room.show_inbox(wanted=False)
             room.set_filter("")
+            self._filter_events("")
         room.detail.action_open_tab("Terminal")
         self.leave()
 
     leave_diff = back
 
     def leave(self) -> None:
+        self._room.views.go_back()
         self._room.screen.remove_class("-detail")
         self._room.focus_list()
 
@@ -182,7 +187,9 @@ class Commands(ViewCommands):
     async def palette(self) -> None:
         from textual.command import CommandPalette
 
-        await self._room.push_screen(CommandPalette(placeholder=tr("Search for commands…")))
+        from switchboard_tui.room.acting.command_palette import Actions
+
+        await self._room.push_screen(CommandPalette([Actions], placeholder=tr("Search for commands…")))
 
     async def help(self) -> None:
         from switchboard_tui.room.panes.sheet import keys_sheet

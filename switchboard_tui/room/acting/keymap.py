@@ -60,7 +60,7 @@ class Keymap:
         keys = [_shown(key) for key in self.keys[name]] or [tr("(no key)")]
         if every and len(keys) > 4:
             return tr("{keys} to {keys2}", keys=keys[0], keys2=keys[-1])
-        return " or ".join(keys) if every else keys[0]
+        return tr(" or ").join(keys) if every else keys[0]
 
 
 def split_key(key: str) -> tuple[list[str], str]:

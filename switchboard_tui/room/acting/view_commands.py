@@ -130,4 +130,6 @@ class ViewCommands(RelayCommands):
         from switchboard_tui.room import outside
 
         record = self._selected
+        if (link := self._room.link.of(record.id)).name and link.state == "lost":
+            raise link.offline
         self._room.suspended(partial(outside.run_in, record.workspace.path, script, host_of(record.id)))

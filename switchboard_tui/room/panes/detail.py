@@ -47,9 +47,8 @@ class Facts(Lines):
                 [(f" {status.label}  ", status.tone), (one_line(record.detail, 400), "text")], base=bar
             )
         if record.next_check_at:
-            word = tr("Closes") if record.next_check_at == record.closes_at else tr("Next check")
-            when = f"{word} {zoned(record.next_check_at, room.zone)}"
-            if record.closes_at and record.closes_at != record.next_check_at:
+            when = f"{tr('Next check')} {zoned(record.next_check_at, room.zone)}"
+            if record.closes_at:
                 when = tr("Closes {time}", time=zoned(record.closes_at, room.zone))
         else:
             when = (
@@ -95,6 +94,7 @@ class Detail(Widget):
         self.facts = Facts()
         self.tab = "Terminal"
         self._viewed: View | None = None
+        self._must_tell = False
         self._shown: tuple[Supervisor | None, str, object] | None = None
 
     @property
@@ -150,7 +150,8 @@ class Detail(Widget):
         )
 
     def reconnected(self) -> None:
-        self._viewed = None
+        """The picture stays, since a broker that never lost us sends only what changes."""
+        self._must_tell = True
 
     def on_frame(self, frame: Frame) -> None:
         if self._viewed and frame.id == self._viewed.id:
@@ -176,10 +177,10 @@ class Detail(Widget):
             typing=typing,
             dark=room.palette.dark,
         )
-        if view != self._viewed:
+        if view != self._viewed or self._must_tell:
             if self._viewed is None or view.id != self._viewed.id:
                 self.terminal.clear()
-            self._viewed = view
+            self._viewed, self._must_tell = view, False
             room.link.tell(view)
 
     def redraw(self) -> None:

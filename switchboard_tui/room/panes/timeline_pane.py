@@ -1,4 +1,4 @@
-"""Where each supervisor's time went: a bar in the order that it passed, and the sums."""
+"""Where each supervisor's time went: a bar in the order that it passed, all to one scale, and the sums."""
 
 from __future__ import annotations
 
@@ -28,7 +28,7 @@ class TimelinePane(Lines):
 
     def on_mouse_down(self, event: events.MouseDown) -> None:
         rows, offset = self.room.board.rows, event.get_content_offset(self)
-        if offset and offset.y and (index := self._first + offset.y - 1) < len(rows):
+        if offset and offset.y > 1 and (index := self._first + offset.y - 2) < len(rows):
             self.room.select(rows[index].id)
 
     async def on_mouse_scroll_down(self) -> None:
@@ -39,15 +39,21 @@ class TimelinePane(Lines):
 
     def render_line(self, y: int) -> Strip:
         board, now = self.room.board, self.room.clock()
+        name_width, id_width = self.size.width // 5, max((cell_len(row.id) for row in board.rows), default=0)
+        width = self.size.width - name_width - id_width - _SUM_WIDTH * len(_SUMMED) - 8
+        page = board.rows[self._first :][: self.size.height - 2]
+        longest = max([1, *(sum(row.timeline.totals(now).values()) for row in page)])
+        if y == 1:
+            axis = f"0 {'─' * (width - len(end := span(round(longest))) - 3)} {end}"
+            return self.strip([(" " * (name_width + id_width + 5) + axis, "quiet")])
         if y == 0:
             legend = [(f" {GLYPHS[phase]} {tr(word)} ", _TONES[phase]) for phase, word in WORDS.items()]
             return self.strip(legend, base=self.room.palette.bar)
-        if (index := self._first + y - 1) >= len(board.rows):
+        if (index := self._first + y - 2) >= len(board.rows):
             return self.strip([])
         record = board.rows[index]
         status, totals = status_of(record), record.timeline.totals(now)
-        name_width, id_width = self.size.width // 5, max(cell_len(row.id) for row in board.rows)
-        bar = record.timeline.bar(now, self.size.width - name_width - id_width - _SUM_WIDTH * len(_SUMMED) - 8)
+        bar = record.timeline.bar(now, max(1, round(width * sum(totals.values()) / longest)))
         name: list[Span] = [
             (f" {status.glyph} ", status.tone),
             (f"{record.id:<{id_width}} ", "quiet"),
@@ -68,6 +74,6 @@ class TimelinePane(Lines):
 
     @property
     def _first(self) -> int:
-        board, fitting = self.room.board, max(1, self.size.height - 1)
+        board, fitting = self.room.board, max(1, self.size.height - 2)
         place = next((index for index, row in enumerate(board.rows) if row.id == board.selected_id), 0)
         return place - place % fitting

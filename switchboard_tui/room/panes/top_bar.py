@@ -46,6 +46,8 @@ class TopBar(Lines):
             right = self._watchdog(lead)
             if width_of([*name, *branch, *counts, *right]) < self.size.width:
                 return self.strip([*name, *branch, *counts], right, self.room.palette.bar)
+        if width_of([*name, *counts, *right]) >= self.size.width:
+            right = [*right[:2], (" ", "quiet")]  # the countdown goes before any count does
         while len(counts) > 2 and width_of([*name, *counts, *right]) >= self.size.width:
             counts = counts[:-2]
         return self.strip([*name, *counts], right, self.room.palette.bar)
@@ -66,7 +68,10 @@ class TopBar(Lines):
         ):
             if number := tally[word]:
                 wording = tr(phrase("need you") if word == "needs you" and number > 1 else word)
-                spans += [(" · " if spans else "  ", "quiet"), (f"{number} {wording}", tone)]
+                spans += [
+                    (" · " if spans else "  ", "quiet"),
+                    (tr("{number} {state}", number=number, state=wording), tone),
+                ]
         if down := [link.name for link in self.room.link.hosts.values() if link.state == "lost"]:
             spans[:0] = [("  ", "quiet"), (tr("{down} offline", down=listed(down, 2)), "bad")]
         return spans

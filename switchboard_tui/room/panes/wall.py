@@ -1,10 +1,13 @@
-"""Several live terminals at once. Each keeps its own size, and shows as much of its latest lines as fits."""
+"""Several live terminals at once. Each keeps its own size, and its latest lines are wrapped to fit its tile."""
 
 from __future__ import annotations
 
 import math
+import re
 from typing import TYPE_CHECKING, cast
 
+from rich.cells import cell_len, chop_cells
+from rich.style import Style
 from textual import events
 from textual.content import Content
 from textual.strip import Strip
@@ -25,6 +28,7 @@ if TYPE_CHECKING:
 
 _SMALLEST = (40, 9)  # columns and rows of a tile
 _MOST_TILES = 12
+_WRITING = re.compile(r"[^\s\u2500-\u259f]")
 
 
 class Tile(Lines):
@@ -32,14 +36,14 @@ class Tile(Lines):
         super().__init__()
         self.record: Supervisor | None = None
         self._rows: dict[int, Row] = {}
-        self._end = 0
+        self._lines: list[Strip] | None = None
 
     def show(self, record: Supervisor | None) -> None:
         self.display = record is not None
         self.set_class(record is not None and record.id == self.room.board.selected_id, "-selected")
         if record and record is not self.record:
             if not self.record or self.record.id != record.id:
-                self._rows, self._end = {}, 0
+                self._rows, self._lines = {}, None
             self.set_class(record.attention is not None, "-urgent")
             self.border_title = Content(one_line(f"{record.id} {record.assignment.member} · {record.title}"))
             self.refresh()
@@ -47,15 +51,30 @@ class Tile(Lines):
 
     def take(self, frame: Frame) -> None:
         self._rows = {y: row for y, row in (self._rows | frame.rows).items() if y < frame.height}
-        self._end = 1 + max(
-            (y for y, row in self._rows.items() if any(text.strip() for text, _ in row)), default=0
-        )
+        self._lines = None
         self.refresh()
+
+    def on_resize(self) -> None:
+        self._lines = None
+
+    def notify_style_update(self) -> None:
+        super().notify_style_update()
+        self._lines = None
+
+    def _last_lines(self, height: int) -> list[Strip]:
+        lines: list[Strip] = []
+        for _, row in sorted(self._rows.items(), reverse=True):
+            if len(lines) >= height:
+                break
+            if lines or any(text.strip() for text, _ in row):
+                lines[:0] = _wrapped(row, self.room.palette.base, self.size.width)
+        return lines[-height:]
 
     def render_line(self, y: int) -> Strip:
         record, palette, height = self.record, self.room.palette, self.size.height - 1
         if y < height or record is None:
-            return strip_of(self._rows.get(max(0, self._end - height) + y, []), palette.base, self.size.width)
+            self._lines = self._last_lines(height) if self._lines is None else self._lines
+            return self._lines[y] if y < len(self._lines) else self.strip([])
         status = status_of(record)
         return self.strip(
             [(f" {status.label}  ", status.tone), (one_line(record.detail), "text")], base=palette.bar
@@ -72,6 +91,7 @@ class Wall(Widget):
     def __init__(self) -> None:
         self._tiles = [Tile() for _ in range(_MOST_TILES)]
         self._watched: list[str] = []
+        self.across = 1
         super().__init__(*self._tiles)
 
     @property
@@ -99,7 +119,9 @@ class Wall(Widget):
         fitting = most_across * most_down
         place = next((index for index, row in enumerate(board.rows) if row.id == board.selected_id), 0)
         shown = board.rows[place - place % fitting :][:fitting] if self.room.views.name == "wall" else []
-        across = min(most_across, max(1, math.ceil(math.sqrt(len(shown))), math.ceil(len(shown) / most_down)))
+        across = self.across = min(
+            most_across, max(1, math.ceil(math.sqrt(len(shown))), math.ceil(len(shown) / most_down))
+        )
         if self.styles.grid_size_columns != across:
             self.styles.grid_size_columns = across
         for index, tile in enumerate(self._tiles):
@@ -117,3 +139,15 @@ class Wall(Widget):
         if (names := [record.id for record in shown]) != self._watched:
             self._watched = names
             self.room.link.tell(Watch(names))
+
+
+def _wrapped(row: Row, base: Style, width: int) -> list[Strip]:
+    """What runs over is left out if it is only padding or the rest of a frame."""
+    text = "".join(text for text, _ in row)
+    whole, start, lines = strip_of(row, base, cell_len(text)), 0, list[Strip]()
+    for part in chop_cells(text, max(2, width)) or [""]:
+        end = start + cell_len(part)
+        if not lines or _WRITING.search(part):
+            lines.append(whole.crop(start, end).adjust_cell_length(width, base))
+        start = end
+    return lines

@@ -28,6 +28,7 @@ if TYPE_CHECKING:
     from textual.worker import WorkType
 
     from switchboard_tui.room.app import Room
+    from switchboard_tui.room.link import Link
 
 _MAIN = {
     "target": phrase("What is to be done?"),
@@ -122,9 +123,7 @@ class Form(VerticalScroll, can_focus=False, inherit_bindings=False):
     async def choose(self) -> None:
         name = self._focused_name
         if name in _WITH_PATHS:
-            await self._paths.complete(
-                self._fields[name], self.room.link.for_form(self.values), self.room.folder
-            )
+            await self._paths.complete(self._fields[name], self._owner_of(name), self.room.folder)
             self._show()
             return
         remarks = Remarks(self._preview or await self.look(), self.values, self.room.keymap)
@@ -196,8 +195,12 @@ class Form(VerticalScroll, can_focus=False, inherit_bindings=False):
 
     async def _offer_paths(self, name: str) -> None:
         with suppress(Refused):
-            await self._paths.offer(self._fields[name], self.room.link.for_form(self.values), self.room.folder)
+            await self._paths.offer(self._fields[name], self._owner_of(name), self.room.folder)
         self._show()
+
+    def _owner_of(self, name: str) -> Link:
+        """The machine whose files that field names."""
+        return self.room.link.local if name == "attachments" else self.room.link.for_form(self.values)
 
     async def look(self) -> Preview:
         """At what is typed now, without reading the repository again."""
@@ -239,7 +242,9 @@ class Form(VerticalScroll, can_focus=False, inherit_bindings=False):
             if "host" not in values:
                 return
             self._preview = Preview(
-                [], [Problem("host", error.problems[0].message)], settings=self.room.settings
+                [],
+                [Problem(one.field or "host", one.message) for one in error.problems],
+                settings=self.room.settings,
             )
         self._kept, self._refusal = values, []
         if self._is_new and self._preview.test_command and "acceptance" not in self.values:

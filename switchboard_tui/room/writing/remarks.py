@@ -6,7 +6,7 @@ from switchboard_tui.core.dispatcher.advice import Planned
 from switchboard_tui.core.dispatcher.assignment import UNCHECKED, UNVOUCHED
 from switchboard_tui.core.language import spellings, tr
 from switchboard_tui.core.order import Order, as_typed, label_of
-from switchboard_tui.core.red_lines import enforceable_form, rules_of
+from switchboard_tui.core.red_lines import enforceable_form, rules_of, worded
 from switchboard_tui.core.tables import fields_of
 from switchboard_tui.core.text import counted, one_line, padded
 from switchboard_tui.protocol.messages import Preview
@@ -188,7 +188,7 @@ class Remarks:
         )
         tips = tr(
             "End a line with [after 1; grade A; member {members}]. {split} unsplits; {ask_for_split} asks an agent.",
-            members=[*self._preview.settings.members][-1],
+            members=next(iter(self._preview.settings.members)),
             split=self._key("split"),
             ask_for_split=self._key("ask_for_split"),
         )
@@ -239,7 +239,7 @@ class Remarks:
             if rule.kind == "default":
                 defaults.setdefault(hold, []).append(rule.items[0])
             elif rule.line in order.red_lines or not self._is_split:
-                lines.append((f"{padded(tr(hold), 9)} {tr(rule.line)}", _HOLD_STYLES[hold]))
+                lines.append((f"{padded(tr(hold), 9)} {worded(rule.line)}", _HOLD_STYLES[hold]))
                 if (offer := enforceable_form(rule.line)) and offer not in order.red_lines:
                     lines.append(
                         (tr("{enforce} adds {offer}", enforce=self._key("enforce"), offer=offer), "$primary")
