@@ -10,6 +10,7 @@ from switchboard_tui.config import load_settings
 from switchboard_tui.core.errors import BadInput, Disconnected, Refused
 from switchboard_tui.home import Home
 from switchboard_tui.protocol.client import Client
+from switchboard_tui.protocol.daemon import load_asyncio_without_tls
 from switchboard_tui.protocol.messages import OpenRoom
 
 
@@ -41,6 +42,7 @@ def _run(home: Home, folder: str, *, everywhere: bool = False, is_demo: bool = F
     client = Client(home)  # first, so that the broker loads and answers while Textual loads
     with suppress(Disconnected):
         client.tell(OpenRoom(folder, everywhere=everywhere))
+    load_asyncio_without_tls()
     from switchboard_tui.room.app import Room
 
     room = Room(home, folder, settings, client.socket, everywhere=everywhere)

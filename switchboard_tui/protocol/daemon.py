@@ -72,8 +72,9 @@ def launch(module: str, arguments: list[str], environment: dict[str, str], fds: 
     """Returns once the daemon has forked."""
     import subprocess
 
+    lean = ["-X", "no_debug_ranges"]  # the columns in a traceback cost a megabyte
     subprocess.run(
-        [sys.executable, "-P", "-m", module, *arguments, *map(str, fds)],
+        [sys.executable, "-P", *lean, "-m", module, *arguments, *map(str, fds)],
         stdin=subprocess.DEVNULL,
         stdout=log,
         stderr=log,
@@ -106,3 +107,12 @@ def take_over() -> tuple[Home, socket.socket]:
 
 def _socket_path(home: Home, daemon: Daemon) -> Path:
     return home.broker_socket if daemon == "broker" else home.keeper_socket
+
+
+def load_asyncio_without_tls() -> None:
+    """Its optional OpenSSL costs 5 ms and 2 MB, and we speak only over Unix sockets. `import ssl` still works."""
+    if "ssl" not in sys.modules:
+        sys.modules["ssl"] = None  # type: ignore[assignment]
+        import asyncio  # noqa: F401
+
+        del sys.modules["ssl"]

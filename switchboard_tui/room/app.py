@@ -12,11 +12,12 @@ from collections.abc import Awaitable, Callable
 from datetime import tzinfo
 from functools import partial
 from inspect import isawaitable
-from typing import TYPE_CHECKING, NamedTuple, TypeVar, cast
+from typing import TYPE_CHECKING, Any, NamedTuple, TypeVar, cast
 
 from textual import events
 from textual.app import App, ComposeResult
 from textual.content import Content
+from textual.screen import Screen
 from textual.widget import Widget
 
 from switchboard_tui.config import language_of, load_settings, use_language
@@ -55,6 +56,7 @@ _TYPING_PAUSE, _ARCHIVE_ROWS = 0.1, 200
 _FORM_DELAY = 0.03  # seconds for the list and the terminal to be drawn first
 T = TypeVar("T")
 _WIDE = 110  # columns from which the detail pane fits beside the list
+_TALL = 36  # rows from which the events get more of them
 
 
 class Question(NamedTuple):
@@ -82,7 +84,7 @@ class Room(App[str | None], inherit_bindings=False):
         self.keymap = Keymap(settings.keys)
         super().__init__(driver_class=RoomDriver, ansi_color=bool(os.environ.get("NO_COLOR")) or None)
         self.HORIZONTAL_BREAKPOINTS = [(0, "-narrow"), (_WIDE, "-wide")]
-        self.VERTICAL_BREAKPOINTS = [(0, "-short"), (36, "-tall")]
+        self.VERTICAL_BREAKPOINTS = [(0, "-short"), (_TALL, "-tall")]
         self.register_theme(self.palette.theme)
         self.theme = self.palette.theme.name
         self.home, self.folder = home, folder
@@ -110,6 +112,11 @@ class Room(App[str | None], inherit_bindings=False):
         self._form: asyncio.Task[Form] | None = None
         self._bar: Bar | None = None
         self._subtitles: dict[Widget, str] = {}
+
+    def get_default_screen(self) -> Screen[Any]:
+        """Textual applies breakpoints only after the first frame, which would flicker and resize an agent twice."""
+        classes = "-narrow" if self.is_narrow else "-wide", "-tall" if self.size.height >= _TALL else "-short"
+        return Screen(id="_default", classes=" ".join(classes))
 
     def compose(self) -> ComposeResult:
         yield from (self.top_bar, Widget(self._left, self.detail, id="middle"), self.events, self.footer)

@@ -91,8 +91,9 @@ class EventStream(Lines, can_focus=True):
             self._events = [one for one in self._events if own in (None, one.supervisor) and one.matches(words)]
         self._end = len(self._events)
         if held := self.held:
-            self._end = next(
-                (place for place in range(self._end, 0, -1) if self._events[place - 1].at <= held.at), 0
+            places = range(self._end, 0, -1)  # by its time only if it is hidden, since a clock can go back
+            self._end = next((place for place in places if self._events[place - 1] is held), 0) or next(
+                (place for place in places if self._events[place - 1].at <= held.at), 0
             )
         parts = [
             tr("only {own}", own=own) if own else "",
@@ -112,7 +113,7 @@ class EventStream(Lines, can_focus=True):
         if (event := self._at(y)) is None:
             none = tr("No event matches.") if self.room.board.events else tr("No events yet.")
             return self.strip([(f" {none}" if not self._events and y == 0 else "", "quiet")])
-        width = max(len(name) for name in ("s00", *(f"{host}:s00" for host in self.room.link.hosts)))
+        width = max(3, *(len(one.supervisor) for one in map(self._at, range(self.size.height)) if one))
         return self.strip(
             [
                 (f" {time_of_day(event.at, self.room.zone)} {event.supervisor:<{width}} ", "quiet"),

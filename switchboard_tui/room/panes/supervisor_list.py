@@ -17,10 +17,10 @@ from switchboard_tui.core.status import Status, status_of
 from switchboard_tui.core.supervisor import Supervisor
 from switchboard_tui.core.text import one_line, padded
 from switchboard_tui.room.links import host_of
-from switchboard_tui.room.panes.lines import Lines, Span, wrapped
+from switchboard_tui.room.panes.lines import Lines, Span, width_of, wrapped
 
 _Line = tuple[list[Span], list[Span], bool]
-_STATUS_WIDTH = 13
+_STATUS_WIDTH, _LEAST_DETAIL = 13, 9
 _ROOM_FOR_MEMBER, _ROOM_FOR_ROUTE = 64, 76  # columns from which a one-line row has room for them
 
 
@@ -103,8 +103,8 @@ class SupervisorList(Lines, can_focus=True):
         route: Span = (f"{one_line(record.order.route, 14)}{port} ", "quiet")
         due = ""
         if record.next_check_at:
-            word = tr("closes") if record.next_check_at == record.closes_at else tr("check")
-            due = f"{word} {time_of_day(record.next_check_at, self.room.zone)} "
+            at = time_of_day(record.next_check_at, self.room.zone)
+            due = tr("closes {time} " if record.next_check_at == record.closes_at else "check {time} ", time=at)
         elif record.dismissed:
             due = tr("archive ")
         elif record.is_to_land and not record.is_landing and not record.attention:
@@ -126,14 +126,12 @@ class SupervisorList(Lines, can_focus=True):
             who: Span = (f"{set_cell_size(member, self._member_width)} ", "quiet")
             if self.size.width < _ROOM_FOR_MEMBER:  # the task matters more
                 who, title = ("", "quiet"), record.title
-                facts = (
-                    []
-                    if record.attention
-                    else [(due.rpartition(" ")[0].split()[-1] + " ", "quiet")]
-                    if record.next_check_at
-                    else facts
-                )
-            return [([*head, who, *grade, (title, "text"), ("  ", "text"), detail], facts, is_selected)]
+                facts = [] if record.attention else [(at + " ", "quiet")] if record.next_check_at else facts
+            left = [*head, who, *grade, (title, "text")]
+            if record.attention and width_of([*left, detail, *facts]) + 3 > self.size.width:
+                facts = []  # the request matters more
+            is_legible = self.size.width - width_of([*left, *facts]) > _LEAST_DETAIL
+            return [([*left, *[("  ", "text"), detail] * is_legible], facts, is_selected)]
         who = (f"   {member} " if member != "-" else "   ", "text")
         return [
             ([*head, *grade, (record.title, "text")], [route], is_selected),

@@ -44,11 +44,11 @@ class TopBar(Lines):
         counts = self._counts()
         for lead in (tr("Next watchdog check"), tr("Next check")):
             right = self._watchdog(lead)
-            if width_of([*name, *branch, *counts, *right]) < self.size.width:
+            if width_of([*name, *branch, *counts, *right]) < self.size.width - 1:
                 return self.strip([*name, *branch, *counts], right, self.room.palette.bar)
-        if width_of([*name, *counts, *right]) >= self.size.width:
+        if width_of([*name, *counts, *right]) >= self.size.width - 1:
             right = [*right[:2], (" ", "quiet")]  # the countdown goes before any count does
-        while len(counts) > 2 and width_of([*name, *counts, *right]) >= self.size.width:
+        while len(counts) > 2 and width_of([*name, *counts, *right]) >= self.size.width - 1:
             counts = counts[:-2]
         return self.strip([*name, *counts], right, self.room.palette.bar)
 

@@ -4,9 +4,11 @@ from __future__ import annotations
 
 import math
 import re
+from itertools import pairwise
 from typing import TYPE_CHECKING, cast
 
-from rich.cells import cell_len, chop_cells
+from rich._wrap import divide_line
+from rich.cells import cell_len
 from rich.style import Style
 from textual import events
 from textual.content import Content
@@ -144,10 +146,9 @@ class Wall(Widget):
 def _wrapped(row: Row, base: Style, width: int) -> list[Strip]:
     """What runs over is left out if it is only padding or the rest of a frame."""
     text = "".join(text for text, _ in row)
-    whole, start, lines = strip_of(row, base, cell_len(text)), 0, list[Strip]()
-    for part in chop_cells(text, max(2, width)) or [""]:
-        end = start + cell_len(part)
-        if not lines or _WRITING.search(part):
-            lines.append(whole.crop(start, end).adjust_cell_length(width, base))
-        start = end
-    return lines
+    whole, cuts = strip_of(row, base, cell_len(text)), [0, *divide_line(text, max(2, width)), len(text)]
+    return [
+        whole.crop(cell_len(text[:start]), cell_len(text[:end])).adjust_cell_length(width, base)
+        for start, end in pairwise(cuts)
+        if start == 0 or _WRITING.search(text, start, end)
+    ]
