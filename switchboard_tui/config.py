@@ -50,11 +50,9 @@ def read_toml(path: Path) -> dict[str, Any]:
     except UnicodeDecodeError:
         cause = tr("is not UTF-8 text. Save it again with the encoding UTF-8.")
     except tomllib.TOMLDecodeError as error:
-        cause = tr(
-            "is not valid TOML: {error}. {likely_fix}", error=error, likely_fix=_likely_fix(text, str(error))
-        )
+        cause = tr("is not valid TOML: {error}. {fix}", error=error, fix=_likely_fix(text, str(error)))
     except RecursionError:
-        cause = tr("{too_deep}. Use plain lists.", too_deep=too_deep())
+        cause = tr("{cause}. Use plain lists.", cause=too_deep())
     raise BadInput(Problem(str(path), cause))
 
 

@@ -63,6 +63,16 @@ def test_the_wall_shows_live_terminals_and_zoom_gives_one_the_room(world):
     room.expect("Supervisors", "Events")
 
 
+def test_a_reported_yes_or_no_question_takes_one_key(world):
+    turn = 'say("Drop the table? [y/n] ", ""); report("blocked", "question", "Drop it?"); hear(os.read(0, 1).decode())'
+    world.chat_agent(f"{turn}; forever()")
+    world.dispatch()
+    room = world.room()
+    room.expect("y yes")
+    room.send("y")
+    room.expect(lambda: world.heard()[1:] == ["y"])
+
+
 def test_the_events_are_filtered_and_hold_still(world):
     world.agent('write("x")')
     world.finish("Mend the cart", acceptance=["VERIFY: true"])

@@ -5,6 +5,8 @@ from __future__ import annotations
 import re
 from typing import NamedTuple
 
+from switchboard_tui.core.attention import YES_OR_NO
+
 _LOOKED_AT = 16
 _FRAME = " \t│┃║|╭╮╰╯─━╌┌┐└┘"
 _POINTERS = "❯›>●▶→*"
@@ -64,7 +66,7 @@ def find_menu(screen: str) -> Menu | None:
     ]
     lines = [line.strip() for line in framed[-_LOOKED_AT:]]
     if lines and re.search(r"[(\[]\s*y(es)?\s*/\s*no?\s*[)\]]\W*$", lines[-1], re.IGNORECASE):
-        return Menu(("Yes", "No"), typed=("y", "n"))
+        return Menu(YES_OR_NO, typed=("y", "n"))
     numbered: list[re.Match[str]] = []
     for match in filter(None, (_NUMBERED.fullmatch(_RADIO.sub(r"\2\1.", line)) for line in lines)):
         numbered = [match] if match[2] == "1" else [*numbered, match]

@@ -7,6 +7,7 @@ import logging
 import threading
 import time
 from collections.abc import Awaitable, Callable
+from functools import partial
 from typing import TYPE_CHECKING, Any, TypeVar
 
 import psutil
@@ -21,7 +22,7 @@ from switchboard_tui.broker.watch.guard import Guard
 from switchboard_tui.broker.watch.meter import Meter
 from switchboard_tui.broker.watch.sentry import Sentry
 from switchboard_tui.broker.watch.watchdog import Watchdog
-from switchboard_tui.broker.window import closing
+from switchboard_tui.broker.window import closing, exiting
 from switchboard_tui.broker.window.courier import Courier
 from switchboard_tui.broker.window.desk import Desk
 from switchboard_tui.broker.window.pty import Pty
@@ -258,7 +259,7 @@ class Job:
     def open_window(self, held: Note) -> None:
         self.record.pid = held["pid"]
         self.minder = processes.minder(held["minder"])
-        self.pty = Pty(held["fds"], self._on_output, self.tracker.on_exit)
+        self.pty = Pty(held["fds"], self._on_output, partial(exiting.on_exit, self))
         self.pty.resize(*self.screen.emulator.size)
 
     async def end_processes(self) -> None:
@@ -276,8 +277,8 @@ class Job:
         if survivors:
             self.note(
                 tr(
-                    "These processes could not be ended: {map}. End them by hand.",
-                    map=", ".join(map(str, survivors)),
+                    "These processes could not be ended: {pids}. End them by hand.",
+                    pids=", ".join(map(str, survivors)),
                 )
             )
         if self.pty:

@@ -17,6 +17,7 @@ from switchboard_tui.cli.command import Command
 from switchboard_tui.cli.output import warn
 from switchboard_tui.core.errors import BadInput, Refused
 from switchboard_tui.core.events import DECISIONS, Event
+from switchboard_tui.core.published import published
 from switchboard_tui.core.spending import GROUPINGS, Spending
 from switchboard_tui.core.supervisor import Supervisor, inbox_of
 from switchboard_tui.core.text import counted, table
@@ -136,7 +137,7 @@ class Commands(Command):
         if has_failed := not (findings and findings.reviewer.endswith(f"({record.id})")):
             self.print.supervisor(record)
         else:
-            self.print.value(record.public(self.print.zone), record.claim)
+            self.print.value(published(record, self.print.zone), record.claim)
         return int(has_failed)
 
     def run_clean(self) -> None:

@@ -20,6 +20,7 @@ from switchboard_tui.core.errors import BadInput, Refused
 from switchboard_tui.core.language import tr
 from switchboard_tui.core.lifecycle import State
 from switchboard_tui.core.order import LISTS, Order, as_typed, from_template
+from switchboard_tui.core.published import published
 from switchboard_tui.core.supervisor import Supervisor
 from switchboard_tui.core.tables import suggestion
 from switchboard_tui.protocol import messages as m
@@ -48,7 +49,7 @@ class Dispatching(Command):
         if len(records) > 1:
             self._print_comparison(records)
         elif records[0].is_answered:
-            self.print.value(records[0].public(self.print.zone), records[0].claim)
+            self.print.value(published(records[0], self.print.zone), records[0].claim)
         else:
             self.print.supervisor(records[0])
         return int(not _have_succeeded(records))
@@ -201,7 +202,7 @@ class Dispatching(Command):
         from switchboard_tui.room.panes.answers import side_by_side
 
         fields = to_builtins(compare_records(records)) | {
-            "supervisors": [one.public(self.print.zone) for one in records]
+            "supervisors": [published(one, self.print.zone) for one in records]
         }
         follow_up = f"`switchboard follow-up {records[0].id}`"
         self.print.value(fields, side_by_side(records, shutil.get_terminal_size().columns, follow_up))

@@ -14,6 +14,7 @@ from switchboard_tui.core.dispatcher.telling import model_words
 from switchboard_tui.core.errors import Refused
 from switchboard_tui.core.events import Event
 from switchboard_tui.core.order import REPAIR_ROUNDS
+from switchboard_tui.core.published import published
 from switchboard_tui.core.status import status_of, token_words
 from switchboard_tui.core.supervisor import Supervisor
 from switchboard_tui.core.text import one_line, padded, plain
@@ -99,6 +100,7 @@ class Printer:
             "grade": assignment.grade_reason and f"{assignment.grade_label}: {assignment.grade_reason}",
             "member": assignment.member,
             "asked by": record.managed and record.managed.by,
+            "topic": record.managed and record.managed.topic,
             "packet": record.packet,
             "route": ": ".join(filter(None, [record.order.route, record.route_reason])),
             "model": not record.is_direct and model_words(record),
@@ -125,7 +127,7 @@ class Printer:
         ]
         answer = ["", record.claim] if record.is_answered else []
         self.value(
-            record.public(self.zone),
+            published(record, self.zone),
             "\n".join([*head, *(f"  {name:<11}{value}" for name, value in lines), *answer]),
         )
 
@@ -139,11 +141,11 @@ class Printer:
                 f"  {standing}",
             ]
         notes = dict.fromkeys(f"Note: {note}" for record in records for note in record.notes)
-        self.value([record.public(self.zone) for record in records], "\n".join([*lines, *notes]))
+        self.value([published(record, self.zone) for record in records], "\n".join([*lines, *notes]))
 
     def supervisors(self, records: list[Supervisor], empty: str) -> None:
         if self.as_json:
-            self.value([record.public(self.zone) for record in records], "")
+            self.value([published(record, self.zone) for record in records], "")
             return
         rows = [
             f"{r.id:<5}{padded(status_of(r).label, 14)}{r.assignment.member or '-':<8} {r.assignment.grade_label or r.order.grade} {r.order.route:<10} {r.project.rpartition('/')[2]:<14} {one_line(r.title, 60)}"
@@ -164,4 +166,6 @@ class Printer:
             items.append(
                 "\n    ".join([f"{record.id}  {since}  {attention.kind}: {attention.summary}", *lines])
             )
-        self.value([record.public(self.zone) for record in records], "\n".join(items) or "Nothing needs you.")
+        self.value(
+            [published(record, self.zone) for record in records], "\n".join(items) or "Nothing needs you."
+        )

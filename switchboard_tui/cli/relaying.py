@@ -18,6 +18,7 @@ from switchboard_tui.core.clock import dated
 from switchboard_tui.core.errors import BadInput, Problem, Refused
 from switchboard_tui.core.order import without_checks
 from switchboard_tui.core.packet import peer_of, route_of
+from switchboard_tui.core.published import published
 from switchboard_tui.core.supervisor import Supervisor
 from switchboard_tui.core.text import counted, one_line
 from switchboard_tui.protocol import messages as m
@@ -292,7 +293,7 @@ class Relaying(Command):
         if not self.arguments.wait:
             line = f"INVOKE_ASYNC_OK peer={peer_of(record.order.route)} supervisor={record.id}"
             self.print.value(
-                record.public(self.print.zone),
+                published(record, self.print.zone),
                 f"{line}\nWatch it in the room, or with `switchboard attach {record.id}`.",
             )
             return 0

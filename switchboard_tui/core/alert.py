@@ -44,5 +44,5 @@ def name_of(record: Supervisor) -> str:
 
 def headline(records: Sequence[Supervisor]) -> str:
     if len(records) == 1:
-        return tr("{name_of} needs you", name_of=name_of(records[0]))
-    return tr("{listed} need you", listed=listed([record.id for record in records]))
+        return tr("{name} needs you", name=name_of(records[0]))
+    return tr("{ids} need you", ids=listed([record.id for record in records]))

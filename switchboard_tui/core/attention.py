@@ -18,6 +18,7 @@ ASKING: frozenset[AttentionKind] = frozenset({"permission", "question", "dialog"
 ANSWERABLE: frozenset[AttentionKind] = ASKING | {"plan", "red_line", "approval"}
 FOR_THE_AGENT: frozenset[AttentionKind] = frozenset({"findings", "landing"})
 """What the person either sends to the agent or sets aside."""
+YES_OR_NO = ("Yes", "No")  # the options of a [y/n] prompt
 
 
 class Attention(Struct, frozen=True):
@@ -39,9 +40,9 @@ class Crossing(Struct, frozen=True, kw_only=True):
     @property
     def summary(self) -> str:
         what = tr(
-            "{lines} changed, against `{next}`",
+            "{lines} changed, against `{line}`",
             lines=listed([*self.lines], 3),
-            next=worded(next(iter(self.lines.values()))),
+            line=worded(next(iter(self.lines.values()))),
         )
         return what if self.certain else tr("{what}. Was that you?", what=what)
 

@@ -7,19 +7,18 @@ from datetime import tzinfo
 
 from msgspec import Struct, convert, to_builtins
 
-from switchboard_tui.core.attention import ANSWERABLE
 from switchboard_tui.core.claim import REFERENCE_USES
 from switchboard_tui.core.clock import dated, span
 from switchboard_tui.core.conversation import Usage
 from switchboard_tui.core.language import tr
-from switchboard_tui.core.lifecycle import State
+from switchboard_tui.core.next_step import next_step
 from switchboard_tui.core.order import REPAIR_ROUNDS
 from switchboard_tui.core.red_lines import worded
 from switchboard_tui.core.secrets import redact_all
 from switchboard_tui.core.status import token_words
 from switchboard_tui.core.supervisor import Findings, Supervisor
 from switchboard_tui.core.text import counted, fenced, listed, one_line
-from switchboard_tui.core.verdict import CheckRun, Verdict, checklist, failures
+from switchboard_tui.core.verdict import CheckRun, Verdict, checklist
 
 _OUTPUT_LINES = 30
 
@@ -102,9 +101,9 @@ def build_report(
             answered=answered or tr("unknown"),
         ),
         tr(
-            "Repair rounds: {repair_rounds} of {repair_rounds2}. Time: {time}. Tokens: {tokens}.",
+            "Repair rounds: {repair_rounds} of {most}. Time: {time}. Tokens: {tokens}.",
             repair_rounds=record.repair_rounds,
-            repair_rounds2=REPAIR_ROUNDS,
+            most=REPAIR_ROUNDS,
             time=span(seconds),
             tokens=tokens,
         ),
@@ -116,7 +115,7 @@ def build_report(
         state=record.state,
         verdict=record.verdict,
         outcome=tr(
-            "Verdict: {label}. {value}", label=result.label, value="" if result.is_answer else result.reason
+            "Verdict: {label}. {reason}", label=result.label, reason="" if result.is_answer else result.reason
         ).rstrip()
         if result
         else tr("No verdict."),
@@ -131,7 +130,7 @@ def build_report(
         checklist=dict.fromkeys(checklist(order), bool(evidence and evidence.confirmed)),
         findings=record.findings,
         risks=_risks(record),
-        next_step=_next_step(record),
+        next_step=next_step(record),
         repair_rounds=record.repair_rounds,
         model_asked=asked,
         model_answered=answered,
@@ -205,9 +204,9 @@ def _final_state(record: Supervisor, zone: tzinfo | None) -> list[str]:
     if (saved := record.saved) and saved.ref:
         files = (
             tr(
-                "{files} changed: {files2}",
+                "{files} changed: {names}",
                 files=counted(len(saved.files), "file"),
-                files2=listed([*saved.files], 20),
+                names=listed([*saved.files], 20),
             )
             if saved.files
             else tr("no file differs")
@@ -304,80 +303,6 @@ def _risks(record: Supervisor) -> list[str]:
             )
         )
     return risks
-
-
-def _next_step(record: Supervisor) -> str:
-    def command(name: str, rest: str = "") -> str:
-        return f"`switchboard {name} {record.id}{rest}`"
-
-    send, result = command("send", " TEXT"), record.result
-    evidence = result.evidence if result else None
-    if record.landed and record.is_landed:
-        return (
-            tr("See the pull request.")
-            if record.landed.url
-            else tr("`switchboard clean` removes its workspace.")
-        )
-    if (successor := record.successor) and record.verdict != "PASS":
-        return tr("See {successor}, which has taken its place.", successor=successor)
-    if record.is_answered:
-        compare = (
-            tr(", or see all the answers with {command}", command=command("compare"))
-            if record.assignment.group
-            else ""
-        )
-        return tr("Read its answer. Ask on with {send}{compare}.", send=send, compare=compare)
-    if record.state == State.QUEUED:
-        return tr(
-            "It waits: {activity}. {command} starts it all the same.",
-            activity=record.activity,
-            command=command("resume"),
-        )
-    if record.is_direct and record.verdict != "PASS":
-        return tr("Do the work, then run {command}.", command=command("verify"))
-    if record.attention and record.attention.kind in ANSWERABLE:
-        return tr("Answer it: see `switchboard inbox`.")
-    if record.attention and record.attention.kind in ("landing", "findings"):
-        what = tr("what held its landing") if record.held_back else tr("the review's findings")
-        return tr(
-            "Send the agent {what} with {command}, or set that aside with {command2}.",
-            what=what,
-            command=command("repair"),
-            command2=command("deny"),
-        )
-    if record.is_past_correcting or record.is_past_repairing:
-        tried = tr("repairs") if record.is_past_repairing else tr("corrections")
-        return tr(
-            "Two {tried} have not helped. Rewrite the order, or give it to another agent with {command}.",
-            tried=tried,
-            command=command("resend"),
-        )
-    if result and result.stale:
-        return tr("Check it again: {command}.", command=command("verify"))
-    if evidence and failures(evidence):
-        return tr(
-            "Send the failures back with {command}, or say what to fix: {send}.",
-            command=command("repair"),
-            send=send,
-        )
-    if record.state == State.FAILED or record.verdict == "BLOCKED":
-        return tr(
-            "Remove the cause, then go on with {send}. Or give it to another agent with {command}.",
-            send=send,
-            command=command("resend"),
-        )
-    if evidence and record.verdict == "PARTIAL":
-        return tr(
-            "Read {command}, then sign off with {command2}.",
-            command=command("diff"),
-            command2=command("accept"),
-        )
-    if evidence:
-        lands = record.workspace.branch and evidence.changed
-        return tr("Read {command}", command=command("diff")) + (
-            tr(", then {command}.", command=command("land")) if lands else "."
-        )
-    return tr("Go on with {send}.", send=send) if record.is_final else tr("Wait for the agent's turn to end.")
 
 
 def _bullets(lines: list[str]) -> str:

@@ -3,14 +3,12 @@
 from __future__ import annotations
 
 from collections.abc import Iterable
-from datetime import tzinfo
-from typing import Any, Literal
+from typing import Literal
 
-from msgspec import Struct, field, to_builtins
+from msgspec import Struct, field
 
 from switchboard_tui.core.attention import Attention, Crossing
 from switchboard_tui.core.claim import offered_options
-from switchboard_tui.core.clock import iso
 from switchboard_tui.core.conversation import Conversation, Usage
 from switchboard_tui.core.diff import Comment
 from switchboard_tui.core.dispatcher.assignment import Assignment
@@ -394,49 +392,6 @@ class Supervisor(Struct, kw_only=True):
             return tr("sent again as {successor}", successor=self.successor)
         lead = self.activity or (self.result.reason if self.result else "")
         return tr("; ").join(filter(None, [lead, *self.overlap_warnings[:1]]))
-
-    def public(self, zone: tzinfo | None) -> dict[str, Any]:
-        times = ("created_at", "started_at", "next_check_at", "closes_at", "ended_at", "attention_since")
-        shown = ("activity", "attention", "pid", "exit_code", "project", "claim", "result", "messages", "notes")
-        fields = {
-            "id": self.id,
-            "target": self.order.target,
-            "state": self.state,
-            "verdict": self.verdict,
-            "route": self.order.route,
-            "route_reason": self.route_reason,
-            "executor_type": self.executor_type,
-            "member": self.assignment.member or None,
-            "grade": self.order.grade,
-            "tier": self.order.tier,
-            "model": self.profile.model_for(self.order) or None,
-            "after": self.order.after,
-            "answer": self.claim if self.is_answered else None,
-            "continues": self.assignment.memory.continues or None,
-            "asked_by": self.managed.by if self.managed else self.assignment.caller or None,
-            "packet": self.packet or None,
-            "replaced_by": self.successor or None,
-            **{name: getattr(self.assignment, name) for name in ("risks", "acknowledgement", "group", "tried")},
-            "workspace": self.workspace.path,
-            "branch": self.workspace.branch,
-            "base": self.workspace.base,
-            "port": self.workspace.port,
-            "chain": self.chain,
-            "reference_echo": self.reference_word if self.order.reference else None,
-            **{
-                name: getattr(self, name)
-                for name in ("repair_rounds", "baseline", "findings", "held_back", "landed", "overlaps")
-            },
-            "red_lines": [{"line": line, "held": hold} for line, hold in self.holds],
-            "continues_at": self.quota and self.quota.retry_at and iso(self.quota.retry_at, zone),
-            **{
-                name: getattr(self, name)
-                for name in ("guarded", "grants", "corrections", "usage", "spent", "fallbacks")
-            },
-            **{name: getattr(self, name) for name in (*shown, "conversation", "saved", "dismissed", "order")},
-            **{name: (at := getattr(self, name)) and iso(at, zone) for name in times},
-        }
-        return dict(to_builtins(fields))
 
 
 def inbox_of(records: Iterable[Supervisor]) -> list[Supervisor]:

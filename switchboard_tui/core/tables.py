@@ -80,8 +80,8 @@ def read_table(
                     Problem(
                         where + name,
                         tr(
-                            "{repr} will not do. Give {expected}.",
-                            repr=one_line(repr(value), 60),
+                            "{given} will not do. Give {expected}.",
+                            given=one_line(repr(value), 60),
                             expected=field.expected,
                         ),
                     )

@@ -47,7 +47,7 @@ def encode_request(call: int, request: Request) -> bytes:
 
 
 def too_nested() -> BadInput:
-    return BadInput(tr("The request {too_deep}. Flatten it.", too_deep=too_deep()))
+    return BadInput(tr("The request {cause}. Flatten it.", cause=too_deep()))
 
 
 def hello() -> bytes:

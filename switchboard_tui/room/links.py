@@ -88,7 +88,7 @@ class Links:
     def _link_for(self, request: m.Request) -> Link:
         if isinstance(request, About):
             if host_of(request.id) and host_of(request.id) not in self.hosts:
-                raise Refused(tr("{host_of} is no longer in config.toml.", host_of=host_of(request.id)))
+                raise Refused(tr("{host} is no longer in config.toml.", host=host_of(request.id)))
             return self.of(request.id)
         if isinstance(request, m.Orders):
             return self.for_form(request.fields)

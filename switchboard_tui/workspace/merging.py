@@ -62,9 +62,9 @@ def apply_changes(git: Git, old: str, new: str, label: str) -> Conflicts:
     if done.returncode and not conflicts:
         raise Refused(
             tr(
-                "git could not merge in {folder}: {decode}",
+                "git could not merge in {folder}: {said}",
                 folder=git.folder,
-                decode=done.stderr.decode(errors="replace").strip(),
+                said=done.stderr.decode(errors="replace").strip(),
             )
         )
     said = [line for line in done.stdout.decode(errors="replace").splitlines() if line.startswith("CONFLICT")]

@@ -24,8 +24,8 @@ def why_keep(project: Git, record: Supervisor) -> str | None:
         return tr("it is not on its branch {branch}", branch=workspace.branch)
     if unsaved := differences(git, work, work_tree(git, workspace)):
         return tr(
-            "{listed} changed after its work was saved",
-            listed=listed([printable(file.path) for file in unsaved]),
+            "{files} changed after its work was saved",
+            files=listed([printable(file.path) for file in unsaved]),
         )
     if stranded := stranded_submodules(project, git, base, work):
         return tr("only it has the new commits in {stranded}", stranded=listed(stranded))

@@ -39,9 +39,9 @@ def stack(git: Git, record: Supervisor, layers: Sequence[Layer]) -> tuple[str, l
                         id=record.id,
                     )
                     where = tr(
-                        "{stacked} in {map}",
+                        "{stacked} in {files}",
                         stacked=listed(stacked) or tr("its base"),
-                        map=listed([*map(printable, conflicts)]),
+                        files=listed([*map(printable, conflicts)]),
                     )
                     raise Refused(
                         tr(

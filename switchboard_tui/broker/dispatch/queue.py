@@ -130,7 +130,7 @@ class Queue:
                 other.assignment.place = place
                 self._broker.ledger.write(other)
         job.log(
-            Kind.QUEUED, tr("moved to place {index} of {count}", index=line.index(record) + 1, count=len(line))
+            Kind.QUEUED, tr("moved to place {place} of {count}", place=line.index(record) + 1, count=len(line))
         )
         self.advance()
 

@@ -90,7 +90,9 @@ def switch(job: Job, route: str, profile: Profile, cause: str, kind: Kind, text:
         else record.profile
     )
     lost = lost_capabilities(order, old, profile)
-    summary = tr("from {route} to {route2}, because {cause}", route=order.route, route2=route, cause=cause)
+    summary = tr(
+        "from {route} to {successor}, because {cause}", route=order.route, successor=route, cause=cause
+    )
     summary += tr(". Lost: {lost}", lost=tr("; ").join(lost)) if lost else tr(". No capability is lost")
     earlier = record.handoff.earlier_routes if record.handoff else ()
     record.handoff = Handoff(

@@ -62,7 +62,9 @@ async def _pack_supervisor(broker: Broker, request: r.Pack, environment: dict[st
         )
     if job.record.order.is_plain_window:
         raise Refused(f"{job.record.id} is a plain window, and has no order to hand over.")
-    packet, tree, _ = await packing.pack(job, None, route_of(request.to), request.budget)
+    packet, tree, _ = await packing.pack(
+        job, None, route_of(request.to), "medium" if request.deep else request.budget
+    )
     notes = await asyncio.to_thread(
         _export, request, packet, Git(job.record.project, environment), tree, job.secrets
     )

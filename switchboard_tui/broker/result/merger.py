@@ -83,7 +83,10 @@ class Merger:
         tip, work = (project.commit_of(f"refs/heads/{name}") for name in (self._onto, workspace.branch))
         if not (tip and work):
             raise Refused(
-                tr("Nothing landed: the branch {value} is gone.", value=workspace.branch if tip else self._onto)
+                tr(
+                    "Nothing landed: the branch {branch} is gone.",
+                    branch=workspace.branch if tip else self._onto,
+                )
             )
         evidence = record.result.evidence if record.result else None
         if not self._without_pass and not (evidence and evidence.tree == project.tree_of(work)):
@@ -185,7 +188,7 @@ class Merger:
         ]
         if conflicts:
             summary = tr(
-                "it conflicts with {onto} in {map}", onto=onto, map=listed([*map(printable, conflicts)])
+                "it conflicts with {onto} in {files}", onto=onto, files=listed([*map(printable, conflicts)])
             )
         elif theirs:
             summary = tr(

@@ -53,7 +53,7 @@ async def await_background_tasks(job: Job) -> bool:
         return False
     patience = job.record.order.stall_timeout
     job.show_activity(
-        tr("waiting for its background task: {next}", next=one_line(next(iter(tasks.values())), 80)), patience
+        tr("waiting for its background task: {task}", task=one_line(next(iter(tasks.values())), 80)), patience
     )
     deadline = time.monotonic() + patience
     while any(map(processes.is_alive, tasks)) and time.monotonic() < deadline and _is_unclaimed(job):

@@ -124,9 +124,9 @@ def _run(command: list[str], given: bytes, environment: dict[str, str]) -> str:
         return tr("it took longer than {patience} s", patience=_PATIENCE)
     return (
         tr(
-            "exit {returncode}: {decode}",
+            "exit {returncode}: {said}",
             returncode=done.returncode,
-            decode=one_line(done.stderr.decode(errors="replace")),
+            said=one_line(done.stderr.decode(errors="replace")),
         )
         if done.returncode
         else ""

@@ -74,7 +74,7 @@ def _decide_approval(job: Job, given: Answer, text: str) -> None:
         record.managed.approval, record.attention = "", None
         job.broker.queue.advance()
     else:
-        closing.stop(job, tr("the person denied it{text}{text2}", text=text and ": ", text2=text))
+        closing.stop(job, tr("the person denied it{colon}{reason}", colon=text and ": ", reason=text))
 
 
 async def _decide_crossing(job: Job, given: Answer) -> None:

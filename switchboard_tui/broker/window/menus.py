@@ -50,7 +50,7 @@ async def answer(job: Job, *, approve: bool, about: ToolCall | None = None) -> N
         job.write(job.screen.emulator.encode_key("escape"))
     else:
         raise _unanswerable(
-            job, tr("its dialog shows no plain {value}", value=tr("yes") if approve else tr("no"))
+            job, tr("its dialog shows no plain {answer}", answer=tr("yes") if approve else tr("no"))
         )
 
 

@@ -61,7 +61,7 @@ async def send(job: Job, text: str, *, leads: bool | None = True, slice: int = 0
 
 async def correct(job: Job, text: str, *, is_hard: bool = False, slice: int = 0) -> None:
     """Interrupts the turn, and puts the person's words first."""
-    record, text = job.record, tr("Correction: {checked_text}", checked_text=checked_text(text))
+    record, text = job.record, tr("Correction: {text}", text=checked_text(text))
     if record.crossing and record.crossing.paused:
         raise Refused(
             tr(

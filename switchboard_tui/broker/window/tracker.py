@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import asyncio
 import time
-from signal import SIGHUP, SIGTERM
 from typing import TYPE_CHECKING
 
 from msgspec import structs
@@ -51,7 +50,7 @@ class Tracker:
         self._title = ""
         self._reports_in = (0, 0)  # a second, and their number in it
         self._late_reports: list[bytes] = []
-        self._headless_error: Activity | None = None
+        self.headless_error: Activity | None = None
         self._awaiting_details: asyncio.TimerHandle | None = None
         self._progress = ScreenProgress(job.record.profile.noise)
         self._look: asyncio.TimerHandle | None = None
@@ -69,7 +68,7 @@ class Tracker:
 
     def window_opened(self) -> None:
         self.activity = self.reported = Activity("unknown")
-        self._before_dialog, self._headless_error, self._has_worked = None, None, False
+        self._before_dialog, self.headless_error, self._has_worked = None, None, False
         self._late_reports = []
         self.notices.turn_began()
         self.output_at = time.monotonic()
@@ -146,40 +145,6 @@ class Tracker:
                 record.conversation = signal
                 job.save()
 
-    def on_exit(self) -> None:
-        job, record = self._job, self._job.record
-        if record.state not in OPEN or record.pid is None:  # we ended it ourselves
-            return
-        record.pid = None
-        job.desk.clear()
-        if not record.profile.interactive and record.turn == "none":  # a previous broker saw this exit
-            return
-        try:
-            code = record.exit_code = int(job.exit_file.read_text())
-        except (OSError, ValueError):
-            closing.settle_stale(job)
-            return
-        self._take_claim_from_screen()
-        how = (
-            tr("was killed by signal {code}", code=code - 128)
-            if 128 < code < 160
-            else tr("exited with code {code}", code=code)
-        )
-        job.log(Kind.EXITED, tr("the agent {how}", how=how), exit_code=code)
-        outage = self._headless_outage() or self.notices.find(has_failed=True) if code else None
-        if outage and (outage.outage == "login" or not record.profile.interactive):
-            self._stumble(outage)
-        elif code - 128 in (SIGTERM, SIGHUP):  # as when the machine shuts down
-            closing.fail(job, tr("the agent {how}", how=how), blocked=True, is_interruption=True)
-        elif code:
-            last = record.claim.rpartition("\n")[2]
-            cause = tr("the agent {how}", how=how) + (f": {one_line(last)}" if last else "")
-            fallback.agent_exited(job, cause)
-        elif record.profile.interactive:
-            closing.close(job, tr("the agent exited"))
-        else:
-            self.end_turn()
-
     def look(self) -> None:
         """Reads the screen, for progress and for the state of an agent that reports none."""
         job, record = self._job, self._job.record
@@ -200,7 +165,7 @@ class Tracker:
             and record.profile.interactive
             and (outage := self.notices.find())
         ):
-            self._stumble(outage)
+            self.stumble(outage)
         if record.state not in OPEN:
             return
         if not job.adapter.reports_status or record.state == State.STARTING or self._before_dialog:
@@ -214,9 +179,9 @@ class Tracker:
     def end_turn(self) -> None:
         job, record = self._job, self._job.record
         if not record.profile.has_hooks and (outage := self.notices.find()):
-            self._stumble(outage)
+            self.stumble(outage)
             return
-        self._take_claim_from_screen()
+        self.take_claim_from_screen()
         self._reference.look(is_thorough=True)
         record.turn, record.quota, record.awaits_verdict = "none", None, not record.planning
         job.desk.clear()
@@ -250,15 +215,6 @@ class Tracker:
             if activity := self._job.adapter.read_status(report):
                 self._before_dialog = None
                 self._report(activity)
-
-    def _headless_outage(self) -> Activity | None:
-        """With hooks and no window, an agent tells of it in a hook, in its transcript or in its last lines."""
-        job, record = self._job, self._job.record
-        if record.profile.interactive or not record.profile.has_hooks:
-            return None
-        last_lines = one_line(" ".join(job.screen.emulator.contents().strip().splitlines()[-6:])[-400:], 400)
-        error = job.adapter.explain(self._headless_error or Activity("error", last_lines), record.conversation)
-        return error if error.outage else None
 
     def _look_later(self, wait: float) -> None:
         if wait <= 0:
@@ -316,7 +272,7 @@ class Tracker:
         if record.state not in OPEN:
             return
         if not record.profile.interactive and activity.state != "waiting":  # its turn ends when it exits
-            self._headless_error = activity if activity.state == "error" else self._headless_error
+            self.headless_error = activity if activity.state == "error" else self.headless_error
             activity = Activity("working", activity.summary if activity.state == "working" else "")
         if self.reported.state == "waiting" and activity.state != "waiting":
             job.desk.dialog_closed()
@@ -352,7 +308,7 @@ class Tracker:
         elif activity.attention:
             self._ask(activity.attention)
         elif activity.state == "error" and (record.turn != "none" or (activity.outage and not record.quota)):
-            self._stumble(job.adapter.explain(activity, record.conversation))
+            self.stumble(job.adapter.explain(activity, record.conversation))
         elif (activity.state, record.turn) in (("done", "asked"), ("done", "running"), ("idle", "running")):
             self.end_turn()
         elif (activity.state, record.turn) == ("interrupted", "running"):
@@ -414,7 +370,7 @@ class Tracker:
         )
         return old if old and is_same and not self.is_quiet else fresh
 
-    def _stumble(self, error: Activity) -> None:
+    def stumble(self, error: Activity) -> None:
         job, record = self._job, self._job.record
         summary = error.summary or tr("the agent reported an error")
         job.desk.clear()
@@ -436,7 +392,7 @@ class Tracker:
         dialog = find_dialog(self._job.screen.emulator.text(), before_any_work=True)
         return dialog and one_line(dialog, 500)
 
-    def _take_claim_from_screen(self) -> None:
+    def take_claim_from_screen(self) -> None:
         self._job.record.claim = self._job.record.claim or last_words.read(self._job)
 
     def _clear(self, *kinds: str) -> None:

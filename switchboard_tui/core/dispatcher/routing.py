@@ -87,8 +87,8 @@ def _first_choice(order: Order, situation: Situation, *, is_auto: bool, is_reque
     candidates, known, settings = situation.candidates, situation.known, situation.settings
     usual = next(iter(candidates), "") if is_auto else situation.usual_route
     kind = tr(
-        "a {value} is a one-shot, read-only request",
-        value=tr("review") if order.mode == "review" else tr("consultation"),
+        "a {mode} is a one-shot, read-only request",
+        mode=tr("review") if order.mode == "review" else tr("consultation"),
     )
     if not is_request:
         kind = tr("work on files gets a supervisor")

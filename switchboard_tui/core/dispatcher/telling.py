@@ -11,6 +11,7 @@ from msgspec import json, structs
 from switchboard_tui.core.dispatcher.advice import Card, Contract, Planned
 from switchboard_tui.core.language import phrase, tr
 from switchboard_tui.core.order import as_given, flag_of
+from switchboard_tui.core.published import published
 from switchboard_tui.core.supervisor import Supervisor
 from switchboard_tui.core.text import counted, one_line, padded
 
@@ -57,7 +58,7 @@ def plan(orders: Sequence[Planned], title: str) -> str:
 
 
 def plan_fields(planned: Planned) -> dict[str, Any]:
-    record, public = planned.record, planned.record.public(None)
+    record, public = planned.record, published(planned.record, None)
     shown = (
         "target",
         "grade",
@@ -130,10 +131,10 @@ def suggestion(planned: Planned) -> str:
     facts += [("advice", record.assignment.advice)] if record.assignment.advice else []
     cards = [
         tr(
-            "{id}: when {when}\n  {upper}{shape}.\n  {command}",
+            "{id}: when {when}\n  {initial}{shape}.\n  {command}",
             id=card.id,
             when=tr(card.when),
-            upper=tr(card.shape)[0].upper(),
+            initial=tr(card.shape)[0].upper(),
             shape=tr(card.shape)[1:],
             command=_command(planned, card),
         )

@@ -49,6 +49,7 @@ class Commands(ViewCommands):
         if self._selected.attention and self._selected.attention.kind in (
             "red_line",
             "dialog",
+            "question",
             "budget",
             *FOR_THE_AGENT,
         ):

@@ -59,7 +59,7 @@ class Keymap:
     def shown(self, name: str, *, every: bool = False) -> str:
         keys = [_shown(key) for key in self.keys[name]] or [tr("(no key)")]
         if every and len(keys) > 4:
-            return tr("{keys} to {keys2}", keys=keys[0], keys2=keys[-1])
+            return tr("{first} to {last}", first=keys[0], last=keys[-1])
         return tr(" or ").join(keys) if every else keys[0]
 
 

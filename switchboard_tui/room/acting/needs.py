@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from switchboard_tui.core.attention import ANSWERABLE, FOR_THE_AGENT
+from switchboard_tui.core.attention import ANSWERABLE, FOR_THE_AGENT, YES_OR_NO
 from switchboard_tui.core.language import tr
 from switchboard_tui.core.lifecycle import State
 from switchboard_tui.core.order import REPAIR_ROUNDS
@@ -30,9 +30,9 @@ def resumable(record: Supervisor) -> str | None:
 def acceptable(record: Supervisor) -> str | None:
     if record.has_succeeded:
         return tr(
-            "{id} has {value} already.",
+            "{id} has {outcome} already.",
             id=record.id,
-            value=tr("answered") if record.is_answered else tr("passed"),
+            outcome=tr("answered") if record.is_answered else tr("passed"),
         )
     if record.result and record.result.has_failed:
         return tr("{id} cannot be accepted: {reason}", id=record.id, reason=record.result.reason)
@@ -45,7 +45,7 @@ def answerable(record: Supervisor) -> str | None:
         return tr("{id} is not asking for a yes or a no.", id=record.id)
     return (
         tr("{id} asks a question. Choose an option, or reply.", id=record.id)
-        if attention.kind == "question"
+        if attention.kind == "question" and attention.options != YES_OR_NO
         else None
     )
 

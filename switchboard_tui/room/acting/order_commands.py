@@ -64,7 +64,7 @@ class OrderCommands(ResultCommands):
         room = self._room
         starts = [
             (
-                tr("template {name}: {get}", name=name, get=table.get("target", "")),
+                tr("template {name}: {target}", name=name, target=table.get("target", "")),
                 name,
                 from_template(table, ""),
             )

@@ -27,7 +27,12 @@ _ANSWERS = {
         "always_here": phrase("this project"),
         "deny": phrase("deny"),
     },
-    "question": {"option": phrase("choose"), "reply": phrase("reply")},
+    "question": {
+        "approve": phrase("yes"),
+        "deny": phrase("no"),
+        "option": phrase("choose"),
+        "reply": phrase("reply"),
+    },
     "dialog": {
         "option": phrase("choose"),
         "approve": phrase("yes"),

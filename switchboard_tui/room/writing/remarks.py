@@ -102,7 +102,9 @@ class Remarks:
         if name == "acceptance" and name in self._values and not self._is_split:
             order = self._order
             counts = tr(
-                "we run {count}, you confirm {count2}", count=len(order.checks), count2=len(order.confirmations)
+                "we run {count}, you confirm {confirmations}",
+                count=len(order.checks),
+                confirmations=len(order.confirmations),
             )
             is_moot = self._first and self._first.record.assignment.is_request and not order.acceptance
             return [*lines, (tr("none is run: the answer is the result") if is_moot else counts, "$quiet")]
@@ -187,8 +189,8 @@ class Remarks:
             rest > 0
         )
         tips = tr(
-            "End a line with [after 1; grade A; member {members}]. {split} unsplits; {ask_for_split} asks an agent.",
-            members=next(iter(self._preview.settings.members)),
+            "End a line with [after 1; grade A; member {member}]. {split} unsplits; {ask_for_split} asks an agent.",
+            member=next(iter(self._preview.settings.members)),
             split=self._key("split"),
             ask_for_split=self._key("ask_for_split"),
         )
@@ -221,9 +223,9 @@ class Remarks:
             lines.append(
                 (
                     tr(
-                        "{pattern} tries a way of working: {join}",
+                        "{pattern} tries a way of working: {names}",
                         pattern=self._key("pattern"),
-                        join=", ".join((card.id for card in planned.patterns)),
+                        names=", ".join((card.id for card in planned.patterns)),
                     ),
                     "$quiet",
                 )
