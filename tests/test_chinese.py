@@ -7,6 +7,7 @@ import pytest
 
 from switchboard_tui.config import language_of, use_language
 from switchboard_tui.core.claim import obstacle
+from switchboard_tui.core.events import Event, Kind, event_filter
 from switchboard_tui.core.language import tr
 from switchboard_tui.core.prompt import ORDER_OPENING, is_order_prompt
 from switchboard_tui.core.red_lines import worded
@@ -38,7 +39,11 @@ def test_every_phrase_is_translated_and_compiled():
 def test_a_translation_keeps_every_value_command_and_setting():
     def parts(text):
         values = {name for _, name, _, _ in Formatter().parse(text) if name and name != "verb"}
-        return values, {*re.findall(r"(?<!`)`[^`]+`(?!`)|\b[a-z]+_[a-z_]+\b", text, re.ASCII)}
+        return values, {
+            *re.findall(
+                r"(?<!`)`[^`]+`(?!`)|\b[a-z]+_[a-z_]+\b", text.replace(": 命令`", ": command`"), re.ASCII
+            )
+        }
 
     assert [one.id for one in catalogue.read() if one.id and parts(one.id) != parts(one.string)] == []
 
@@ -88,6 +93,9 @@ def test_our_own_words_are_known_in_either_language_and_the_persons_are_kept():
     try:
         use_language(Settings(language="zh-CN"), "")
         opening = tr(ORDER_OPENING)
+        events = [Event(1, 0, "s1", "window", kind, "", {}) for kind in (Kind.HELD, Kind.LANDING_HELD)]
+        for text in (f"s1 {tr('landing held')}", "Landing held", "landing_held s1"):
+            assert [*filter(event_filter(text), events)] == events[1:]
         assert (worded("Do not push") != "Do not push", worded("Stop")) == (True, "Stop")
     finally:
         use_language(Settings(language="en"), "")

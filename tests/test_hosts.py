@@ -155,6 +155,7 @@ def test_attachments_travel_to_a_host_and_its_ids_are_understood(world, far):
     (world.root / "home/my shot.png").unlink()
     assert world.json("dispatch", "--like", "build:s1", "--wait")["verdict"] == "PASS"
     assert world.json("show", "build:s2")["project"] == str(far.project)
+    assert world.run("show", "s2", "--host", "build").stdout.startswith("build:s2 ")
     assert "different machines" in world.run("wait", "build:s1", "s1").stderr
     found = {one["name"]: one["level"] for one in json.loads(world.run("doctor", "--json").stdout)["findings"]}
     assert found["build"] == "ok"

@@ -13,7 +13,7 @@ from switchboard_tui.protocol import messages as m
 from switchboard_tui.room.acting.actions import ACTIONS
 from switchboard_tui.room.palette import Palette, theme_files
 
-from support.console import ENTER, ESCAPE, LEFT, TAB, ctrl
+from support.console import BACKSPACE, ENTER, ESCAPE, LEFT, TAB, ctrl
 from support.world import PROGRAM
 
 F2 = "\x1bOQ"
@@ -38,6 +38,8 @@ def test_the_wall_shows_live_terminals_and_zoom_gives_one_the_room(world):
         if name == "part-b": report("blocked", "question", "Red or blue?"); hear(read_prompt()); report("working")
         signal.signal(signal.SIGWINCH, lambda *_: say(f"{os.get_terminal_size().columns} wide")); forever()
     """
+    world.agent('write("x")')
+    world.wait(world.dispatch("Done before", acceptance=["VERIFY: test -f x"]), "closed")
     world.chat_agent(turn)
     for name in "abc":
         world.dispatch(f"Write part-{name}")
@@ -46,6 +48,7 @@ def test_the_wall_shows_live_terminals_and_zoom_gives_one_the_room(world):
     room.expect(
         *(f"{place} part-{name}" for place in ("screen of", "end") for name in "abc"), absent=["Supervisors"]
     )
+    assert room.text.index("part-c") < room.text.index("Done before")
     world.release("go")
     room.expect(*(f"part-{name} goes on" for name in "abc"), "Red or blue?")
     click(room, "screen of part-b")
@@ -241,12 +244,15 @@ def test_an_order_begins_from_a_template_or_an_earlier_one(world):
     )
     again = world.json("dispatch", "--like", "s1", "--stall-timeout", "88")["order"]
     assert again == first | {"stall_timeout": 88}
+    assert "{target} to fill" in world.run("dispatch", "--template", "bug").stderr
     assert "Did you mean bug?" in world.run("dispatch", "x", "--template", "bgu").stderr
 
     room = world.room()
     room.send("b")
     room.expect("Begin from", "template bug", "s2 Fix the cart")
-    room.send(ENTER)
+    room.send("s2 cart")
+    room.expect("s2 Fix the cart", absent=["template bug"])
+    room.send(BACKSPACE * 7, "BUG", ENTER)
     room.expect("stall after 77", "Ctrl+S Dispatch")
     room.send("the search")
     room.expect("Fix the search, with a test")
@@ -313,6 +319,7 @@ def test_an_attachment_that_the_agent_commits_stays_out_of_a_merged_history(worl
     assert "private.txt" in world.git("log", "--name-only", record.workspace.branch)
     world.call(m.Land(record.id, method="merge"))
     assert world.git("log", "--name-only", "--format=").split() == ["x", "README.md"]
+    assert "It was squashed" in world.show(record).notes[-1]
 
 
 def test_the_terminal_stays_when_the_room_changes_its_scope(world):

@@ -1,6 +1,7 @@
 """Orders that wait: for a member, for a predecessor, or for their turn at a path."""
 
 import os
+import re
 import shutil
 from itertools import pairwise
 from pathlib import Path
@@ -135,6 +136,33 @@ def test_a_stopped_order_is_resumed_after_its_predecessor_has_left_the_list(worl
     world.run("broker", "stop")
     world.call(m.Resume(second.id))
     assert world.call(m.AwaitOutcome(second.id)).verdict == "PASS"
+
+
+def test_a_predecessor_that_is_resumed_and_left_idle_still_holds_its_successor_aloud(world):
+    world.chat_agent('gate("go"); write("x", os.getcwd())', resumable=True)
+    first = world.dispatch(acceptance=["VERIFY: test -f x"])
+    second = world.dispatch(after=[first.id], acceptance=["VERIFY: test -f x"])
+    world.wait(first, "turn_started")
+    world.call(m.Stop(first.id))
+    world.call(m.Resume(first.id))
+    world.until(second, lambda now: now.attention and "Send it a message" in now.attention.summary)
+    world.release("go")
+    world.call(m.Send(first.id, "Go on"))
+    assert world.wait(second, "verdict").data["verdict"] == "PASS"
+
+
+def test_an_agent_is_told_to_leave_out_the_lines_of_a_dismissed_foundation(world):
+    world.agent(WRITER)
+    first = world.finish(**order("one a"))
+    second = world.finish(**order("two a", after=[first.id]))
+    world.wait(first, "closed")
+    world.call(m.Dismiss(first.id))
+    world.commit({"b": ""})
+    assert "built on s1, which you dismissed" in world.run("land", second.id).stderr
+    world.call(m.Repair(second.id))
+    outcome(world, second)
+    told = next(prompt for prompt in world.heard() if "Keep none of its lines" in prompt)
+    assert "+one" in world.git(*re.search("`git (diff .*)`", told)[1].split(), cwd=second.workspace.path)
 
 
 def test_a_bad_batch_is_refused_whole(world):

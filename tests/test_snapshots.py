@@ -76,7 +76,7 @@ SCENES = {
     "terminal": ("j enter", lambda room: "All tests pass." in _text(room)),
     "report": ("d right", lambda room: "Verdict" in _text(room)),
     "light": ("T T d", lambda room: "+def total" in _text(room)),
-    "wall": ("W", lambda room: _text(room).count("Reading") == 4),
+    "wall": ("W", lambda room: _text(room).count("Reading") == (3 if room.is_narrow else 4)),
     "help": ("question_mark", lambda room: "Keys" in _text(room)),
 }
 

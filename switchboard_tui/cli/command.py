@@ -41,7 +41,7 @@ class Command:
                 warn(str(error))
         if not arguments.json and arguments.command != "mcp":  # which programs read
             use_language(self.settings, language_of(os.environ))
-        self.print = Printer(as_json=arguments.json, zone=self.settings.zone)
+        self.print = Printer(as_json=arguments.json, zone=self.settings.zone, host=arguments.host)
 
     @cached_property
     def client(self) -> Client:

@@ -16,7 +16,7 @@ from msgspec import structs
 from switchboard_tui.cli.command import Command
 from switchboard_tui.cli.output import warn
 from switchboard_tui.core.errors import BadInput, Refused
-from switchboard_tui.core.events import DECISIONS, Event
+from switchboard_tui.core.events import DECISIONS, Event, event_filter
 from switchboard_tui.core.published import published
 from switchboard_tui.core.spending import GROUPINGS, Spending
 from switchboard_tui.core.supervisor import Supervisor, inbox_of
@@ -203,14 +203,10 @@ class Commands(Command):
 
     def run_events(self) -> None:
         since, follow = self.arguments.since, self.arguments.follow
-        kinds, words = (
-            self.arguments.kinds.replace(",", " ").split(),
-            self.arguments.matching.casefold().split(),
-        )
+        kinds, is_wanted = self.arguments.kinds.replace(",", " ").split(), event_filter(self.arguments.matching)
         while events := self.ask(m.ReadEvents(self.arguments.ids, since, kinds, wait=follow), list[Event]):
-            for event in events:
-                if event.matches(words):
-                    self.print.event(event)
+            for event in filter(is_wanted, events):
+                self.print.event(event)
             since = events[-1].seq
 
     def run_wait(self) -> None:

@@ -145,9 +145,10 @@ class Dispatching(Command):
         for name in LISTS & self._model.keys() & flags.keys():  # so that a flag drops none of its red lines
             flags[name] = [*as_typed(self._model[name]).splitlines(), *flags[name]]
         if given.get("template"):
-            flags["target"] = from_template(
-                self._model, str(flags.get("target", self._file.get("target", "")))
-            )["target"]
+            words = str(flags.get("target", self._file.get("target", "")))
+            if "{target}" in str(self._model.get("target")) and not words.strip():
+                raise BadInput("target: the template has a {target} to fill. Give your words for it.")
+            flags["target"] = from_template(self._model, words)["target"]
         return fields | flags
 
     @cached_property

@@ -67,7 +67,8 @@ def status_line(text: str) -> None:
 
 
 class Printer:
-    def __init__(self, *, as_json: bool, zone: tzinfo | None) -> None:
+    def __init__(self, *, as_json: bool, zone: tzinfo | None, host: str | None) -> None:
+        self._at = f"{host}:" if host else ""  # so that an id which is copied names the same order
         self.as_json = as_json
         self.zone = zone
 
@@ -78,7 +79,7 @@ class Printer:
         self.value(event.public(self.zone), self.event_line(event))
 
     def event_line(self, event: Event) -> str:
-        return f"{event.seq:>5} {time_of_day(event.at, self.zone)} {event.supervisor:<4} {event.kind:<20} {event.summary}"
+        return f"{event.seq:>5} {time_of_day(event.at, self.zone)} {self._at}{event.supervisor:<4} {event.kind:<20} {event.summary}"
 
     def supervisor(self, record: Supervisor, dispatcher: str = "") -> None:
         """With the dispatcher's title, its acknowledgement too."""
@@ -104,7 +105,7 @@ class Printer:
             "packet": record.packet,
             "route": ": ".join(filter(None, [record.order.route, record.route_reason])),
             "model": not record.is_direct and model_words(record),
-            "after": ", ".join(record.order.after),
+            "after": ", ".join(self._at + name for name in record.order.after),
             "workspace": workspace.path,
             "branch": workspace.branch,
             "port": workspace.port,
@@ -122,7 +123,7 @@ class Printer:
         lines += [("risk", risk) for risk in assignment.risks if not record.is_final]
         lines += [("note", note) for note in record.notes]
         head = [
-            f"{record.id}  {record.title}",
+            f"{self._at}{record.id}  {record.title}",
             *[f"  {dispatcher}: {assignment.acknowledgement}"] * bool(dispatcher),
         ]
         answer = ["", record.claim] if record.is_answered else []
@@ -136,7 +137,7 @@ class Printer:
         for record in records:
             standing = f"{status_of(record).label}  {one_line(record.detail, 100)}".rstrip()
             lines += [
-                f"{record.id}  {record.title}",
+                f"{self._at}{record.id}  {record.title}",
                 f"  {dispatcher}: {record.assignment.acknowledgement}",
                 f"  {standing}",
             ]
@@ -148,7 +149,7 @@ class Printer:
             self.value([published(record, self.zone) for record in records], "")
             return
         rows = [
-            f"{r.id:<5}{padded(status_of(r).label, 14)}{r.assignment.member or '-':<8} {r.assignment.grade_label or r.order.grade} {r.order.route:<10} {r.project.rpartition('/')[2]:<14} {one_line(r.title, 60)}"
+            f"{self._at}{r.id:<5}{padded(status_of(r).label, 14)}{r.assignment.member or '-':<8} {r.assignment.grade_label or r.order.grade} {r.order.route:<10} {r.project.rpartition('/')[2]:<14} {one_line(r.title, 60)}"
             + (f"  ({one_line(r.detail, 80)})" if r.detail else "")
             for r in records
         ]
@@ -162,9 +163,13 @@ class Printer:
             lines = attention.detail.splitlines() if attention.detail not in attention.summary else []
             lines += [f"{number}. {option}" for number, option in enumerate(attention.options, 1)]
             lines += [f"--always allows: {', '.join(attention.grants)}"] if attention.grants else []
-            lines.append(f"→ switchboard {_answers(record, attention.kind).replace('ID', record.id)}")
+            lines.append(
+                f"→ switchboard {_answers(record, attention.kind).replace('ID', self._at + record.id)}"
+            )
             items.append(
-                "\n    ".join([f"{record.id}  {since}  {attention.kind}: {attention.summary}", *lines])
+                "\n    ".join(
+                    [f"{self._at}{record.id}  {since}  {attention.kind}: {attention.summary}", *lines]
+                )
             )
         self.value(
             [published(record, self.zone) for record in records], "\n".join(items) or "Nothing needs you."

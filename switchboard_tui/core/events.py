@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+from collections.abc import Callable
 from datetime import tzinfo
 from enum import StrEnum
 from typing import Any
@@ -10,6 +11,7 @@ from typing import Any
 from msgspec import Struct, structs
 
 from switchboard_tui.core.clock import iso
+from switchboard_tui.core.language import tr
 
 
 class Kind(StrEnum):
@@ -66,7 +68,6 @@ class Kind(StrEnum):
     DISMISSED = "dismissed"
 
 
-_KINDS = frozenset(map(str, Kind))
 ENDINGS = frozenset({Kind.CLOSED, Kind.STOPPED, Kind.FAILED})
 DECISIONS = ENDINGS | {
     Kind.HELD,
@@ -96,16 +97,27 @@ class Event(Struct, frozen=True):
     summary: str
     data: dict[str, Any]
 
-    def matches(self, words: list[str]) -> bool:
-        """Of the supervisors and of the kinds among the words any will do. The other words must all occur."""
-        names = {word for word in words if re.fullmatch(r"(.+:)?s\d+", word)}
-        kinds = {*words} & _KINDS
-        text = f"{self.kind} {self.summary}".casefold()
-        return (
-            (not names or self.supervisor.casefold() in names)
-            and (not kinds or self.kind in kinds)
-            and all(word in text for word in {*words} - names - kinds)
-        )
-
     def public(self, zone: tzinfo | None) -> dict[str, Any]:
         return structs.asdict(self) | {"at": iso(self.at, zone)}
+
+
+def word_for(kind: str) -> str:
+    return kind.replace("_requested", "").replace("chain_", "").replace("_", " ")
+
+
+def event_filter(text: str) -> Callable[[Event], bool]:
+    """Of the supervisors and of the kinds in it, any will do. The other words must all occur."""
+    text, kinds = f" {' '.join(text.casefold().split())} ", set[str]()
+    spelled = {words: kind for kind in Kind for words in (kind.value, word_for(kind), tr(word_for(kind)))}
+    for words in sorted(spelled, key=len, reverse=True):  # "landing held" before "held"
+        if f" {words} " in text:
+            text = text.replace(f" {words} ", " ")
+            kinds.add(spelled[words])
+    names = {word for word in text.split() if re.fullmatch(r"(.+:)?s\d+", word)}
+    others = {*text.split()} - names
+    shown = {kind.value: tr(word_for(kind)) for kind in Kind}
+    return lambda event: (
+        (not names or event.supervisor.casefold() in names)
+        and (not kinds or event.kind in kinds)
+        and all(word in f"{event.kind} {shown.get(event.kind)} {event.summary}".casefold() for word in others)
+    )

@@ -225,7 +225,9 @@ def findings_prompt(findings: Findings, round_number: int) -> str:
     )
 
 
-def catch_up_prompt(held: HeldBack, conflicts: Sequence[str], *, has_moved: bool) -> str:
+def catch_up_prompt(
+    held: HeldBack, conflicts: Sequence[str], dropped: Sequence[Supervisor], *, has_moved: bool
+) -> str:
     if not has_moved:
         lead = tr(
             "Your work could not land. These checks fail in a clean checkout, which has only what git holds:"
@@ -246,6 +248,13 @@ def catch_up_prompt(held: HeldBack, conflicts: Sequence[str], *, has_moved: bool
                 )
             )
         )
+    if conflicts and dropped:
+        lead = tr("Your side also holds earlier work that I have dropped. Keep none of its lines:")
+        shown = [
+            f"{one_line(one.title, 80)}: `git diff {one.workspace.base} {one.workspace.branch}`"
+            for one in dropped
+        ]
+        parts.append("\n".join(_list(lead, shown)))
     if held.failed:
         parts += [tr("These checks fail on the two together:"), *_outputs(held.failed)]
     return "\n\n".join([*parts, tr(_MEND)])

@@ -28,6 +28,7 @@ class Board:
         self.filter = ""
         self.in_inbox = False
         self.is_pinned = False  # the person is typing into the selected one, or reading its diff
+        self.put_last: set[str] = set()
         self.rows: list[Supervisor] = []
         self.selected_id: str | None = None
 
@@ -81,6 +82,8 @@ class Board:
             else [*sorted(self.supervisors.values(), key=place_of), *(self.archive.values() if words else ())]
         )
         self.rows = [record for record in records if not words or matches(record, words)]
+        if self.put_last:
+            self.rows.sort(key=lambda row: row.id in self.put_last)
         if any(row.id == self.selected_id for row in self.rows):
             return
         if self.is_pinned and self.selected:

@@ -47,11 +47,21 @@ class Views:
 
     def show(self, name: ViewName, then: ViewName = "") -> None:
         """`then` follows when the person leaves the terminal."""
+        if ("wall" in (name, then)) != ("wall" in (self.name, self._next)):
+            self._put_live_ones_first(wanted=name == "wall")
         self._next = then
         if name != self.name:
             self._room.screen.remove_class(f"-view-{self.name}").add_class(f"-view-{name}")
             self.name = name
             self._room.redraw()
+
+    def _put_live_ones_first(self, *, wanted: bool) -> None:
+        """Decided as the wall opens, so that no tile moves while the person watches it."""
+        board = self._room.board
+        board.put_last = {row.id for row in board.rows if wanted and row.is_final and not row.attention}
+        board.arrange()
+        if board.selected_id in board.put_last and board.rows[0].id not in board.put_last:
+            board.selected_id = board.rows[0].id
 
     def redraw(self) -> None:
         if self.wall and self._timeline:

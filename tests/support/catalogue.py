@@ -14,11 +14,10 @@ from switchboard_tui.config import LOCALES
 from switchboard_tui.core.absence import ON_THE_WAY
 from switchboard_tui.core.attention import AttentionKind
 from switchboard_tui.core.dispatcher.advice import Contract
-from switchboard_tui.core.events import Kind
+from switchboard_tui.core.events import Kind, word_for
 from switchboard_tui.core.lifecycle import State
 from switchboard_tui.core.order import Authority, Order, label_of
 from switchboard_tui.core.red_lines import Hold
-from switchboard_tui.room.panes.event_stream import word_for
 
 SOURCE = LOCALES / "zh_CN/LC_MESSAGES/switchboard.po"
 # The arguments that are text for people.

@@ -18,6 +18,7 @@ from switchboard_tui.core.attention import Attention
 from switchboard_tui.core.dispatcher.crew import Member, next_member
 from switchboard_tui.core.dispatcher.turns import (
     Turn,
+    awaits_a_message,
     has_failed,
     in_queue,
     is_busy,
@@ -52,6 +53,7 @@ class Queue:
         standing = (
             is_busy(record),
             has_failed(record),
+            awaits_a_message(record),
             record.verdict,
             record.is_final,
             record.landed,

@@ -154,6 +154,14 @@ async def check_predecessors(ledger: Ledger, project: str, decisions: list[Decis
     for decision in decisions:
         for name in decision.order.after:
             try:
+                if host := name.rpartition(":")[0]:
+                    raise BadInput(
+                        tr(
+                            "{name} is on another machine. Set the host to {host}.",
+                            name=one_line(name, 40),
+                            host=one_line(host, 40),
+                        )
+                    )
                 await ledger.load_kin([name])
                 other = ledger.records[name]
                 if other.project != project or other.order.is_plain_window:

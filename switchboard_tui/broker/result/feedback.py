@@ -8,6 +8,7 @@ from msgspec import structs
 
 from switchboard_tui.broker.job import Job
 from switchboard_tui.broker.result import repair
+from switchboard_tui.broker.result.merger import dropped_foundations
 from switchboard_tui.broker.window import closing, steering
 from switchboard_tui.core.diff import Comment
 from switchboard_tui.core.errors import Refused
@@ -106,9 +107,10 @@ async def _catch_up(job: Job, held: HeldBack) -> None:
             record.held_back = held
             raise
 
+    dropped = await dropped_foundations(job)
     has_moved = await job.attend(bring_up_to_date)
-    record.result = None
-    await steering.send(job, catch_up_prompt(held, explanations, has_moved=has_moved), leads=False)
+    record.result, record.overlaps = None, {}  # those that still hold are found again
+    await steering.send(job, catch_up_prompt(held, explanations, dropped, has_moved=has_moved), leads=False)
 
 
 def add_comment(job: Job, comment: Comment) -> None:

@@ -16,6 +16,7 @@ from switchboard_tui.core.errors import Refused
 from switchboard_tui.core.events import Kind
 from switchboard_tui.core.landing import HeldBack, Landed, Method
 from switchboard_tui.core.language import tr
+from switchboard_tui.core.supervisor import Supervisor
 from switchboard_tui.core.text import listed
 from switchboard_tui.core.verdict import CheckRun
 from switchboard_tui.workspace import merging
@@ -27,11 +28,18 @@ from switchboard_tui.workspace.snapshot import commit_tree, differences
 _ATTEMPTS = 3
 
 
+async def dropped_foundations(job: Job) -> list[Supervisor]:
+    """The orders that it was built on, and that the person has dismissed instead of landing."""
+    under = [await job.broker.ledger.find(name) for name in job.record.assignment.stands_on or ()]
+    return [one for one in under if one.dismissed and one.workspace.branch and not one.landed]
+
+
 class Merger:
     _tip: str
     _work: str
     _fork: str
     _has_plain_history: bool  # its branch holds nothing but the work
+    _was_unmergeable = False
 
     def __init__(self, job: Job, method: Method, onto: str, *, without_pass: bool) -> None:
         self._job, self._record = job, job.record
@@ -113,7 +121,7 @@ class Merger:
                 )
             )
         if self._method == "merge" and not self._has_plain_history:
-            self._method = "squash"
+            self._method, self._was_unmergeable = "squash", True
 
     def _has_committed_copies(self) -> bool:
         """An attachment or a copied .env that the agent committed stays in its history, though not in the work."""
@@ -204,6 +212,8 @@ class Merger:
                 summary=failed[0].summary,
                 ours=listed(ours, 3),
             )
+        if dropped := [one.id for one in await dropped_foundations(self._job)]:
+            summary += tr(". It was built on {dropped}, which you dismissed", dropped=listed(dropped))
         held = record.held_back = HeldBack(
             onto=onto, conflicts=tuple(map(printable, conflicts)), failed=tuple(failed), summary=summary
         )
@@ -249,6 +259,12 @@ class Merger:
             without_pass=overridden,
             url=url,
         )
+        if self._was_unmergeable:
+            job.note(
+                tr(
+                    "It was squashed, since its history holds more than its work: other changes, attachments or copied files."
+                )
+            )
         record.set_aside()
         record.workspace.conflicts = ()
         record.question, record.attention, record.overlaps = "", None, {}

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 from msgspec import structs
 
@@ -18,9 +17,6 @@ from switchboard_tui.core.language import tr
 from switchboard_tui.core.lifecycle import REPORTED, State
 from switchboard_tui.core.order import MAX_ORDER_BYTES
 from switchboard_tui.core.text import one_line, plain
-
-if TYPE_CHECKING:
-    pass
 
 
 def checked_text(text: str) -> str:
@@ -235,6 +231,9 @@ def dismiss(job: Job) -> None:
         raise Refused(tr("{id} is landing. Wait for that, or cancel it.", id=record.id))
     if not record.dismissed:
         record.dismissed, record.attention = True, None
+        for other in job.broker.ledger.listed(record.project):
+            if other.overlaps.pop(record.id, None):
+                job.broker.ledger.write(other)
         job.log(Kind.DISMISSED, tr("taken off the list; its branch and archive stay"))
 
 

@@ -39,6 +39,12 @@ def is_busy(record: Supervisor) -> bool:
     )
 
 
+def awaits_a_message(record: Supervisor) -> bool:
+    """As after a stop and a resume: no turn is under way or to come, and none has been judged."""
+    is_at_rest = record.state == State.IDLE and record.turn == "none" and not record.messages
+    return is_at_rest and not (record.result or record.awaits_verdict or record.attention or record.is_direct)
+
+
 def has_failed(record: Supervisor) -> bool:
     """It will not succeed unless the person steps in."""
     goes_on = record.state == State.QUEUED or is_busy(record) or (record.quota and record.quota.retry_at)
@@ -175,6 +181,9 @@ def _behind_predecessors(record: Supervisor, records: Records) -> Turn | None:
         return Turn(
             record, wait=tr("after {id}, which {how}", id=failed.id, how=how), is_held=True, failed=failed.id
         )
+    if idle := next(filter(awaits_a_message, earlier), None):
+        wait = tr("after {id}, which is idle. Send it a message.", id=idle.id)
+        return Turn(record, wait=wait, is_held=True, failed=idle.id)
     if pending := [one.id for one in earlier if not is_through(one)]:
         return Turn(record, wait=tr("after {pending}", pending=listed(pending)))
     if record.order.workspace == "in-place" and (

@@ -6,7 +6,7 @@ from textual import events
 from textual.strip import Strip
 
 from switchboard_tui.core.clock import time_of_day
-from switchboard_tui.core.events import Event, Kind
+from switchboard_tui.core.events import Event, Kind, event_filter, word_for
 from switchboard_tui.core.language import tr
 from switchboard_tui.core.text import one_line, padded
 from switchboard_tui.room.panes.lines import Lines
@@ -88,7 +88,11 @@ class EventStream(Lines, can_focus=True):
             return
         self._chosen_by, self._events = chosen_by, [*board.events]
         if words or own:
-            self._events = [one for one in self._events if own in (None, one.supervisor) and one.matches(words)]
+            self._events = [
+                *filter(
+                    event_filter(self.filter), (one for one in self._events if own in (None, one.supervisor))
+                )
+            ]
         self._end = len(self._events)
         if held := self.held:
             places = range(self._end, 0, -1)  # by its time only if it is hidden, since a clock can go back
@@ -125,10 +129,6 @@ class EventStream(Lines, can_focus=True):
     def _at(self, y: int) -> Event | None:
         index = max(0, self._end - self.size.height) + y
         return self._events[index] if index < self._end else None
-
-
-def word_for(kind: str) -> str:
-    return kind.replace("_requested", "").replace("chain_", "").replace("_", " ")
 
 
 def _tone(event: Event) -> str:

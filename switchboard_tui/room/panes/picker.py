@@ -1,4 +1,4 @@
-"""A list that opens over the room, to choose one line from."""
+"""A list that opens over the room, to choose one line from. Typing narrows it."""
 
 from __future__ import annotations
 
@@ -10,27 +10,44 @@ from textual.binding import BindingType
 from textual.content import Content
 from textual.screen import ModalScreen
 from textual.widgets import OptionList
+from textual.widgets.option_list import Option
 
 from switchboard_tui.core.language import tr
 from switchboard_tui.core.text import one_line
 
 
 class Picker(ModalScreen[int]):
-    BINDINGS: ClassVar[list[BindingType]] = [("escape,q", "dismiss")]
+    BINDINGS: ClassVar[list[BindingType]] = [("escape", "dismiss")]
     AUTO_FOCUS = "OptionList"
 
     def __init__(self, heading: str, lines: list[str]) -> None:
         super().__init__()
-        self._heading, self._lines = heading, lines
+        self._heading, self._lines, self._typed = heading, lines, ""
+        self._options = OptionList()
 
     def compose(self) -> ComposeResult:
-        options = OptionList(*(Content(one_line(line)) for line in self._lines))
-        options.border_title, options.border_subtitle = Content(self._heading), tr("Enter chooses · Esc closes")
-        yield options
+        self._options.border_subtitle = tr("Type to search · Enter chooses · Esc closes")
+        self._narrow()
+        yield self._options
+
+    def on_key(self, event: events.Key) -> None:
+        if event.key == "backspace" or event.is_printable:
+            self._typed = self._typed + (event.character or "") if event.is_printable else self._typed[:-1]
+            self._narrow()
 
     def on_click(self, event: events.Click) -> None:
         if event.widget is self:
             self.dismiss()
 
     def on_option_list_option_selected(self, event: OptionList.OptionSelected) -> None:
-        self.dismiss(event.option_index)
+        self.dismiss(int(str(event.option_id)))
+
+    def _narrow(self) -> None:
+        words, options = self._typed.casefold().split(), self._options
+        options.border_title = Content(" · ".join(filter(None, [self._heading, one_line(self._typed)])))
+        options.set_options(
+            Option(Content(one_line(line)), str(place))
+            for place, line in enumerate(self._lines)
+            if all(word in line.casefold() for word in words)
+        )
+        options.highlighted = 0

@@ -38,6 +38,7 @@ _MAIN = {
     "route": "",
     "acceptance": phrase("None. Such as VERIFY: pytest -q"),
 }
+_NEXT = ("authority", "attachments", "after")  # the most used of the rest
 _PROSE = ("target", "split", "report", "reference")
 _WITH_PATHS = ("red_lines", "deliverables", "attachments")
 _PAUSE = 0.12
@@ -164,7 +165,7 @@ class Form(VerticalScroll, can_focus=False, inherit_bindings=False):
 
     async def unfold(self, *, wanted: bool) -> None:
         self.unfolded = wanted
-        others = [name for name in fields_of(Order) if name not in _MAIN]
+        others = [name for name in dict.fromkeys([*_NEXT, *fields_of(Order)]) if name not in _MAIN]
         if wanted and others[0] not in self._fields:
             await self._add_fields(others)
         self.query(".more").set(display=wanted)
