@@ -88,6 +88,6 @@ def measure(world):
         lambda: launch(world, [PROGRAM], ["type>", "Acceptance"])[0],
         lambda: launch(world, peer_command(world), ["New Worktree"])[0],
     )
-    yield Figure("Launch until usable", median(ours), PEER, median(theirs))
+    yield Figure("Launch to the order form", median(ours), PEER, median(theirs))
     yield from states(world)
     yield from pouring(world)
