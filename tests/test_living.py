@@ -8,6 +8,7 @@ import sys
 import pytest
 
 from switchboard_tui.core.errors import BadInput
+from switchboard_tui.core.picture import Attribute, unpack_look
 from switchboard_tui.core.timeline import Timeline
 from switchboard_tui.protocol import messages as m
 from switchboard_tui.room.acting.actions import ACTIONS
@@ -231,6 +232,12 @@ def test_no_colour_and_the_terminals_own_colours(world, how):
     codes = {code for found in re.findall(rb"\x1b\[([\d;]*)m", room.raw) for code in found.split(b";")}
     assert b"7" in codes and not {b"38", b"48"} & codes  # the selected row, in reverse
     assert (b"31" in codes) == (how == "terminal")
+    room.send("b")
+    room.expect("Begin from", "s1 Do the work", "Esc closes")
+    underlined = (
+        text for row in room.screen.rows() for text, look in row if Attribute.UNDERLINE in unpack_look(look)[2]
+    )
+    assert "s1 Do the work" in "".join(underlined)
 
 
 def test_an_order_begins_from_a_template_or_an_earlier_one(world):

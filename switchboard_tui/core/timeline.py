@@ -45,7 +45,7 @@ class Timeline(Struct):
         return tr(", ").join(
             f"{tr(WORDS[phase])} {span(round(seconds))}"
             for phase, seconds in self.totals(now).items()
-            if seconds >= 0.5
+            if seconds > 0.5
         )
 
     def bar(self, now: float, width: int) -> list[Phase]:

@@ -62,7 +62,7 @@ class TimelinePane(Lines):
         runs = [(GLYPHS[phase] * len([*run]), _TONES[phase]) for phase, run in groupby(bar)]
         sums = [
             (
-                (f"{GLYPHS[phase]} {span(round(totals[phase]))}" if totals.get(phase, 0) >= 0.5 else "").rjust(
+                (f"{GLYPHS[phase]} {span(round(totals[phase]))}" if totals.get(phase, 0) > 0.5 else "").rjust(
                     _SUM_WIDTH
                 ),
                 _TONES[phase],
