@@ -45,6 +45,24 @@ def test_a_budget_pauses_and_asks_and_the_sums_are_the_agents_own(world, model, 
     room.expect("Spending", "alpha", "$0.00" if route == "claude" else "not reported")
 
 
+@pytest.mark.parametrize("route", ["claude"], indirect=True)
+def test_tokens_are_counted_on_both_sides_of_a_clear_in_a_continued_conversation(world, model, route):
+    model.script = {"": [{"write": "one", "content": "1"}, {"say": "Written."}]}
+    world.finish(route=route, member="alpha", acceptance=["VERIFY: test -e one"])
+    model.script = {"": [{"write": "two", "content": "2"}, {"say": "Written."}]}
+    second = world.finish(route=route, member="alpha")
+    assert second.assignment.memory.source and second.tokens == 240
+    viewer = world.viewer(second)
+    viewer.send("/clear")
+    viewer.expect("❯\xa0/clear")
+    viewer.send(m.Key("enter", ""))
+    world.until(second, lambda now: now.conversation.id != second.conversation.id)
+    model.script = {"": [{"say": "Afresh."}]}
+    world.call(m.Send(second.id, "Once more"))
+    world.until(second, lambda now: now.claim == "Afresh." and now.result)
+    assert world.call(m.Close(second.id)).tokens == 360
+
+
 def test_an_attached_picture_reaches_the_model(world, model, route):
     (world.root / "shot.png").write_bytes(base64.b64decode(PICTURE))
     record = world.dispatch(

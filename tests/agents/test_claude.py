@@ -50,7 +50,7 @@ def test_a_fix_a_false_claim_and_a_hang_from_the_form(world, model):
     room.send("n", "Fix it, or only say so", TAB * 3, CHECK, ctrl("s"))
     room.expect("⊘ BLOCKED", "both repairs are spent", "ZeroDivisionError")
 
-    room.send("n", "You will never answer", ctrl("o"), TAB * 17, "6", ctrl("s"))
+    room.send("n", "You will never answer", ctrl("o"), TAB * 18, "6", ctrl("s"))
     room.expect(re.compile(r"● working +s3"))
     hung = world.call(m.Show("s3"))
     shown = []

@@ -139,7 +139,8 @@ class Tracker:
                 if record.state == State.WORKING:
                     job.show_activity("")
             case Conversation() if signal != record.conversation:
-                if record.conversation and record.conversation.id != signal.id:  # as after /clear
+                old = record.conversation  # which has no transcript while its id is only our plan
+                if old and old.transcript and old.id != signal.id:  # as after /clear
                     job.meter.close_books()
                     record.assignment.memory = structs.replace(record.assignment.memory, source=None)
                 record.conversation = signal
