@@ -127,7 +127,7 @@ def test_the_form_fills_in_the_projects_test_command_once(world):
     room = world.room()
     room.expect("VERIFY: python3 -m unittest")
     room.send("n", "First", TAB, TAB, TAB, "It reads well", ctrl("s"))
-    room.expect("● working", "What is to be done?", "VERIFY: python3 -m unittest")
+    room.expect("● working", "What is to be done?", "VERIFY: python3 -m unittest", absent=["It reads well"])
     room.send("n", TAB, TAB, TAB, "\x7f" * 40)
     room.expect("None. Such as")
     room.send(TAB, "Second", ctrl("s"))

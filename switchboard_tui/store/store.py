@@ -59,6 +59,7 @@ class Store:
             await self._database.executescript(f"BEGIN; {step} PRAGMA user_version = {number}; COMMIT;")
 
     async def close(self) -> None:
+        await self._writing.acquire()  # for good: a write under way ends first, and no other begins
         await self._database.close()
 
     async def commit(self, records: Sequence[Supervisor], events: Sequence[tuple[str, Event]]) -> None:

@@ -32,6 +32,7 @@ class Feed:
         self._watched: list[Viewer] = []
         self._found: dict[str, Supervisor] = {}  # by a room's last search, so that it can view one at once
         self._trouble = ""
+        self._opening = asyncio.Lock()
 
     def close(self) -> None:
         self._ledger.listeners.discard(self._on_change)
@@ -75,6 +76,10 @@ class Feed:
             viewer.on_reset()
 
     async def open_room(self, request: m.OpenRoom, environment: dict[str, str]) -> None:
+        async with self._opening:  # in turn, so that the scope asked for last is the one that holds
+            await self._open_room(request, environment)
+
+    async def _open_room(self, request: m.OpenRoom, environment: dict[str, str]) -> None:
         ledger, broker = self._ledger, self._broker
         project = await asyncio.to_thread(find_project, Git(request.folder, environment))
         draft, visit = await ledger.store.draft(project.root), await ledger.store.last_visit(project.root)
