@@ -151,8 +151,11 @@ def test_a_predecessor_that_is_resumed_and_left_idle_still_holds_its_successor_a
     assert world.wait(second, "verdict").data["verdict"] == "PASS"
 
 
-def test_an_agent_is_told_to_leave_out_the_lines_of_a_dismissed_foundation(world):
-    world.agent(WRITER)
+@pytest.mark.parametrize(("resolved", "verdict"), [("two\n", "PASS"), ("one\ntwo\n", "PARTIAL")])
+def test_the_lines_of_a_dismissed_foundation_do_not_pass_through_a_conflict(world, resolved, verdict):
+    resolver = f"""
+    if "Keep none" in sys.argv[1]: hear(sys.argv[1]); write("a", {resolved!r}); sys.exit()"""
+    world.agent(resolver + WRITER)
     first = world.finish(**order("one a"))
     second = world.finish(**order("two a", after=[first.id]))
     world.wait(first, "closed")
@@ -160,7 +163,9 @@ def test_an_agent_is_told_to_leave_out_the_lines_of_a_dismissed_foundation(world
     world.commit({"b": ""})
     assert "built on s1, which you dismissed" in world.run("land", second.id).stderr
     world.call(m.Repair(second.id))
-    outcome(world, second)
+    result = outcome(world, second).result
+    assert result.verdict == verdict
+    assert ("keeps lines of dismissed work in a" in result.reason) == (verdict == "PARTIAL")
     told = next(prompt for prompt in world.heard() if "Keep none of its lines" in prompt)
     assert "+one" in world.git(*re.search("`git (diff .*)`", told)[1].split(), cwd=second.workspace.path)
 

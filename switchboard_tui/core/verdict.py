@@ -80,6 +80,7 @@ class Evidence(Struct, frozen=True, kw_only=True):
     crossed: str = ""  # a red line, until the person has decided
     unmerged: tuple[str, ...] = ()  # files that still hold conflict markers
     undecided: tuple[str, ...] = ()  # files that were in conflict, and were left as they were
+    revived: tuple[str, ...] = ()  # files whose resolved conflict keeps lines of dismissed work
     edits: tuple[str, ...] = ()  # to what the checks stand on
     originals: tuple[CheckRun, ...] = ()  # the checks again, without those edits
     suspicions: tuple[str, ...] = ()  # why passing checks may prove nothing
@@ -142,18 +143,23 @@ def checklist(order: Order) -> list[str]:
     return [*order.confirmations, *(line for line in order.red_lines if read_rule(line).kind == "advisory")]
 
 
+def _ill_resolved(evidence: Evidence) -> list[str]:
+    undecided = tr(
+        "it left the conflict in {undecided} as git had it, so one side would be lost",
+        undecided=listed([*evidence.undecided]),
+    )
+    revived = tr("it keeps lines of dismissed work in {files}", files=listed([*evidence.revived]))
+    return [undecided] * bool(evidence.undecided) + [revived] * bool(evidence.revived)
+
+
 def judge(order: Order, evidence: Evidence) -> Result:
     if found := failures(evidence):
         return Result("PARTIAL", tr("; ").join(found), evidence)
     passed = tr("; ").join(check.summary for check in evidence.checks)
     if evidence.confirmed:
         return Result("PASS", tr("; ").join(filter(None, [passed, tr("accepted by you")])), evidence)
-    if evidence.undecided:
-        undecided = tr(
-            "it left the conflict in {undecided} as git had it, so one side would be lost",
-            undecided=listed([*evidence.undecided]),
-        )
-        evidence = structs.replace(evidence, suspicions=(undecided, *evidence.suspicions))
+    if ill_resolved := _ill_resolved(evidence):
+        evidence = structs.replace(evidence, suspicions=(*ill_resolved, *evidence.suspicions))
     elif not order.acceptance:
         changed = tr("nothing changed, and ") if evidence.changed is False and order.expects_change else ""
         return Result(None, tr("{changed}the order has no acceptance criteria", changed=changed), evidence)

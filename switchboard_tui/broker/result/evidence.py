@@ -9,7 +9,7 @@ from functools import partial
 from glob import glob
 from typing import TYPE_CHECKING
 
-from switchboard_tui.broker.result import tampering
+from switchboard_tui.broker.result import conflicts, tampering
 from switchboard_tui.broker.result.checks import run_checks, slot
 from switchboard_tui.core.errors import Refused
 from switchboard_tui.core.language import tr
@@ -81,9 +81,8 @@ async def _check_workspace(job: Job) -> Evidence:
         missing_from_branch=await job.in_workspace(partial(_missing_from_branch, record, tree))
         if tree and workspace.branch
         else (),
-        undecided=await job.in_workspace(partial(_undecided, record, tree))
-        if tree and workspace.conflicts
-        else (),
+        undecided=await conflicts.left_undecided(job, tree),
+        revived=await conflicts.with_dismissed_lines(job, tree),
         moved_during_checks=moved,
         crossed=record.crossing.summary if record.crossing else "",
     )
@@ -118,12 +117,6 @@ async def _note_guarded_changes(job: Job, before: str, after: str) -> None:
                 guarded=listed(guarded),
             )
         )
-
-
-def _undecided(record: Supervisor, tree: str, git: Git) -> tuple[str, ...]:
-    """A conflict over a binary or deleted file has no markers, so leaving it alone looks like resolving it."""
-    touched = {printable(file.path) for file in differences(git, record.workspace.conflict_tree, tree)}
-    return tuple(path for path in record.workspace.conflicts if path not in touched)
 
 
 def _missing_from_branch(record: Supervisor, tree: str, git: Git) -> tuple[str, ...]:

@@ -8,7 +8,7 @@ from msgspec import structs
 
 from switchboard_tui.broker.job import Job
 from switchboard_tui.broker.result import repair
-from switchboard_tui.broker.result.merger import dropped_foundations
+from switchboard_tui.broker.result.conflicts import dropped_foundations
 from switchboard_tui.broker.window import closing, steering
 from switchboard_tui.core.diff import Comment
 from switchboard_tui.core.errors import Refused

@@ -10,13 +10,13 @@ from typing import NoReturn
 
 from switchboard_tui.broker.job import Job
 from switchboard_tui.broker.result.checks import run_checks, slot
+from switchboard_tui.broker.result.conflicts import dropped_foundations
 from switchboard_tui.broker.result.trial import Trial, trial_of, uninterrupted
 from switchboard_tui.broker.window import closing
 from switchboard_tui.core.errors import Refused
 from switchboard_tui.core.events import Kind
 from switchboard_tui.core.landing import HeldBack, Landed, Method
 from switchboard_tui.core.language import tr
-from switchboard_tui.core.supervisor import Supervisor
 from switchboard_tui.core.text import listed
 from switchboard_tui.core.verdict import CheckRun
 from switchboard_tui.workspace import merging
@@ -26,12 +26,6 @@ from switchboard_tui.workspace.saving import subject_of
 from switchboard_tui.workspace.snapshot import commit_tree, differences
 
 _ATTEMPTS = 3
-
-
-async def dropped_foundations(job: Job) -> list[Supervisor]:
-    """The orders that it was built on, and that the person has dismissed instead of landing."""
-    under = [await job.broker.ledger.find(name) for name in job.record.assignment.stands_on or ()]
-    return [one for one in under if one.dismissed and one.workspace.branch and not one.landed]
 
 
 class Merger:
