@@ -271,7 +271,8 @@ def test_secrets_stay_out_of_events_and_reports(world):
     "text",
     ["max_tokens: 500", "token = next(tokens)", "the secret: patience", "password: ${PASSWORD}", "task-management-for-the-whole-team",
      "api_key = os.environ['KEY']", "commit 3f9f760a1b2c3d4e5f60718293a4b5c6d7e8f901", "密码：请联系管理员",
-     'input("Password: ") + "and more"', '["http://localhost:80","a@b"]', "PASSWORD=$DB_PASSWORD", "PASSWORD=os.getenv(name)"],
+     'input("Password: ") + "and more"', '["http://localhost:80","a@b"]', "PASSWORD=$DB_PASSWORD", "PASSWORD=os.getenv(name)",
+     "  password: string", "    password: SecretStr", "  password: password,", "Wrong password: retry", "ask_password: false"],
 )  # fmt: skip
 def test_ordinary_text_is_left_alone(text):
     assert redact(text) == text
@@ -283,6 +284,7 @@ def test_ordinary_text_is_left_alone(text):
      "用<ghp_A1b2C3d4E5f6G7h8I9j0K1l2>登录", "密码：<hunter22>",
      "DB_PASSWORD=<Tr0ub4dor&3xyz> next", "redis://:<hunter2abc>@h:6379", "postgres://u:<p@ss>@h/db", "PASSWORD=<ab12>",
      'password: "<correct horse battery>"', 'password = "<$uper5ecret>"', "SECRET_KEY_BASE=<9f8e7d6c5b4a39281706>",
+     "password: <swordfish>", "db:\r\n+    POSTGRES_PASSWORD: <postgres>\r\n", "    12\t  - password: <swordfish>",
      "-----BEGIN PRIVATE KEY-----\n<MIIEvQIBADANBgkqhkiG9w0B>\n"],
 )  # fmt: skip
 def test_a_secret_goes_and_the_rest_stays(text):

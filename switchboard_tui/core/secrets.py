@@ -30,6 +30,12 @@ _BY_NAME = re.compile(
 _WHOLE_PASSWORD = re.compile(
     r"""((?i:passw(?:or)?d)\\?["']?[ \t]*(?:[:=]|=>)[ \t]*\\?["'])(?![\s),;])([^\n"'\\]{4,200})(?=\\?["'])|(PASSWORD=)([^\s"'`\\]{4,200})"""
 )
+# Alone on its line, as in YAML, a plain word is the password too, unless it is a type or a setting.
+_BARE_PASSWORD = re.compile(
+    r"^([ \t+-]{0,80}(?:\d+[\t→:][ \t-]{0,80})?[\w.-]{0,60}(?i:passw(?:or)?d):[ \t]+)"
+    r"(?!(?:string|bytes|text|bool(?:ean)?|true|false|none|null|required|optional|hidden)\b)[a-z]{4,200}(?=[ \t\r]*$)",
+    re.MULTILINE,
+)
 _NO_VALUE = re.compile(
     r"\$(?:[{(]|[A-Z_\d]+\b|[a-z_]+\b)|[<{%\[*]|[\d_.]+$|(?i:your|example|changeme|xxx)|[~.]?/\w+/|[A-Z]+(?:_[A-Z]+)+$"
 )
@@ -53,6 +59,7 @@ def redact(text: str, known: Collection[str] = ()) -> str:
         text = text.replace(value, MARK + "\n" * value.count("\n"))
     text = _KEY_BODY.sub(lambda match: re.sub(r"(?<!\\)[A-Za-z\d+/=]+", MARK, match[0]), text)
     text = _BY_PLACE.sub(lambda match: (match[1] or match[2]) + MARK, _BY_SHAPE.sub(MARK, text))
+    text = _BARE_PASSWORD.sub(lambda match: match[1] + MARK, text)
     return _BY_NAME.sub(_assigned, _WHOLE_PASSWORD.sub(_password, text))
 
 
