@@ -206,3 +206,14 @@ def test_a_plain_window_is_sent_nothing_and_never_judged(world):
 
     closed = world.call(m.Close(record.id))
     assert (world.heard(), closed.result, closed.saved.files) == (["Hello"], None, ("work.txt",))
+
+
+def test_the_echo_of_a_message_is_not_taken_for_what_the_agent_said(world):
+    world.chat_agent('write("a"); "Shall" in text or say("I wrote a.")')
+    record = world.finish(acceptance=[])
+    world.call(m.Send(record.id, "Write it once more, with some care"))
+    world.until(record, lambda now: len(world.heard()) == 2 and now.result)
+    assert world.show(record).claim == "I wrote a."
+    world.call(m.Send(record.id, "Shall we leave it as it is for today?"))
+    world.until(record, lambda now: len(world.heard()) == 3 and now.result)
+    assert (world.show(record).claim, world.show(record).question) == ("", "")

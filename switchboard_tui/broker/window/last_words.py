@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+from collections.abc import Iterable
 from typing import TYPE_CHECKING
 
 from switchboard_tui.core.language import spellings
@@ -14,6 +15,7 @@ if TYPE_CHECKING:
     from switchboard_tui.broker.job import Job
 
 _MAX_CLAIM, _MAX_ANSWER = 20_000, 100_000
+_ENDING = 20  # characters of a prompt; fewer could be the agent's own as well
 _MARK = "── a new run ──"
 
 
@@ -36,14 +38,22 @@ def read(job: Job) -> str:
     ).decode()
     text = text.rpartition(_MARK)[2]
     if not is_whole:
+        ending = squeezed(job.courier.last_prompt)[-_ENDING:]
+        if record.profile.interactive and len(ending) == _ENDING:
+            text = _after([ending], text)
         return as_claim(job, job.adapter.last_words(text))
     if record.profile.interactive:  # which shows the order too
-        ends = (r"[\s│┃]*".join(map(re.escape, squeezed(words))) for words in spellings(LAST_WORDS))
-        text = job.adapter.without_footer(re.split("|".join(ends), text)[-1])
+        text = job.adapter.without_footer(_after(spellings(LAST_WORDS), text))
     else:
         for pattern in record.profile.chatter:
             text = re.sub(pattern, "", text, flags=re.MULTILINE)
     return as_claim(job, text)
+
+
+def _after(our_words: Iterable[str], screen: str) -> str:
+    """What follows their echo, however the agent has wrapped and framed it."""
+    ends = (r"[\s│┃]*".join(map(re.escape, squeezed(words))) for words in our_words)
+    return re.split("|".join(ends), screen)[-1]
 
 
 def as_claim(job: Job, text: str) -> str:
