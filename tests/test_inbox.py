@@ -47,6 +47,11 @@ def test_a_dialog_with_no_plain_yes_gets_no_key(world):
     world.until(record, lambda now: now.attention and now.attention.options)
     with pytest.raises(Refused, match="no plain yes"):
         world.call(m.Answer(record.id, "approve"))
+    room = world.room()
+    room.send("i")
+    room.expect("2. Yes, always", "1-2", absent=["y Allow", "y allow", "N Deny", "N deny"])
+    room.send("y")
+    room.expect("Choose an option by its number")
     assert world.heard() == [] and world.show(record).attention
 
 

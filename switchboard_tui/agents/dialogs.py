@@ -15,9 +15,6 @@ _YES_OR_NO = re.compile(r"[(\[]\s*y(es)?\s*/\s*no?\s*[)\]]\W*$|(password|passphr
 _FOOTER = re.compile(r"enter to (confirm|select|continue)|press (enter|any key)|按回车", re.IGNORECASE)
 _NUMBERED = re.compile(rf"([{_POINTERS}]\s*)?[(\[]?(\d{{1,2}})[.)\]、]\s*(\S.*)")
 _RADIO = re.compile(r"^(\d{1,2}) \((?:(●)|○)\)")
-_YES = re.compile(r"(yes|allow|approve|accept|proceed|continue|trust|ok)\b|是|允许|同意|确认", re.IGNORECASE)
-_NO = re.compile(r"(no|deny|reject|cancel|don.t|do not)\b|否|拒绝|取消", re.IGNORECASE)
-_LASTING = re.compile(r"always|session|ask again|all |parent|future|upgrade|始终|总是", re.IGNORECASE)
 _CHOOSE = re.compile(r"\b(choose|choice|select|option)\b|请选择", re.IGNORECASE)
 
 
@@ -88,13 +85,4 @@ def find_menu(screen: str) -> Menu | None:
         Menu(tuple(line.lstrip(" ❯›▶") for line in lines[first : last + 1]), at - first)
         if last > first
         else None
-    )
-
-
-def option_for(options: tuple[str, ...], *, approve: bool) -> int | None:
-    """The plain yes or the plain no among them: never one that widens what is allowed, or spends money."""
-    wanted = _YES if approve else _NO
-    return next(
-        (place for place, option in enumerate(options) if wanted.match(option) and not _LASTING.search(option)),
-        None,
     )

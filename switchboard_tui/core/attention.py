@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from typing import Literal
 
 from msgspec import Struct
@@ -19,6 +20,9 @@ ANSWERABLE: frozenset[AttentionKind] = ASKING | {"plan", "red_line", "approval"}
 FOR_THE_AGENT: frozenset[AttentionKind] = frozenset({"findings", "landing"})
 """What the person either sends to the agent or sets aside."""
 YES_OR_NO = ("Yes", "No")  # the options of a [y/n] prompt
+_YES = r"(?i)(yes|allow|approve|accept|proceed|continue|trust|ok)\b|是|允许|同意|确认"
+_NO = r"(?i)(no|deny|reject|cancel|don.t|do not)\b|否|拒绝|取消"
+_LASTING = r"(?i)always|session|ask again|all |parent|future|upgrade|始终|总是"
 
 
 class Attention(Struct, frozen=True):
@@ -50,3 +54,16 @@ class Crossing(Struct, frozen=True, kw_only=True):
     def attention(self) -> Attention:
         lines = [f"{path}  ({worded(line)})" for path, line in self.lines.items()]
         return Attention("red_line", self.summary, "\n".join([*lines[:200], "", self.diff]).strip())
+
+
+def option_for(options: tuple[str, ...], *, approve: bool) -> int | None:
+    """The plain yes or the plain no among them: never one that widens what is allowed, or spends money."""
+    wanted = _YES if approve else _NO
+    return next(
+        (
+            place
+            for place, option in enumerate(options)
+            if re.match(wanted, option) and not re.search(_LASTING, option)
+        ),
+        None,
+    )

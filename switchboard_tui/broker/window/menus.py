@@ -7,7 +7,8 @@ import re
 import time
 from typing import TYPE_CHECKING
 
-from switchboard_tui.agents.dialogs import Menu, find_menu, option_for
+from switchboard_tui.agents.dialogs import Menu, find_menu
+from switchboard_tui.core.attention import option_for
 from switchboard_tui.core.errors import Refused
 from switchboard_tui.core.language import tr
 from switchboard_tui.core.tool_call import ToolCall

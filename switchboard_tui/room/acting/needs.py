@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from switchboard_tui.core.attention import ANSWERABLE, FOR_THE_AGENT, YES_OR_NO
+from switchboard_tui.core.attention import ANSWERABLE, FOR_THE_AGENT, YES_OR_NO, option_for
 from switchboard_tui.core.language import tr
 from switchboard_tui.core.lifecycle import State
 from switchboard_tui.core.order import REPAIR_ROUNDS
@@ -39,10 +39,13 @@ def acceptable(record: Supervisor) -> str | None:
     return None if record.result and record.result.evidence else tr("{id} has no result yet.", id=record.id)
 
 
-def answerable(record: Supervisor) -> str | None:
+def answerable(record: Supervisor, *, approve: bool = True) -> str | None:
     attention = record.attention
     if attention is None or attention.kind not in ANSWERABLE:
         return tr("{id} is not asking for a yes or a no.", id=record.id)
+    is_menu = attention.kind == "dialog" and attention.options and not record.profile.buttons
+    if is_menu and option_for(attention.options, approve=approve) is None:
+        return tr("{id} shows a menu. Choose an option by its number.", id=record.id)
     return (
         tr("{id} asks a question. Choose an option, or reply.", id=record.id)
         if attention.kind == "question" and attention.options != YES_OR_NO
@@ -77,7 +80,11 @@ def rewritable(record: Supervisor) -> str | None:
 
 
 def deniable(record: Supervisor) -> str | None:
-    return None if record.attention and record.attention.kind in FOR_THE_AGENT else answerable(record)
+    return (
+        None
+        if record.attention and record.attention.kind in FOR_THE_AGENT
+        else answerable(record, approve=False)
+    )
 
 
 def repairable(record: Supervisor) -> str | None:
