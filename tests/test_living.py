@@ -261,8 +261,11 @@ def test_an_order_begins_from_a_template_or_an_earlier_one(world):
     room.expect("s2 Fix the cart", absent=["template bug"])
     room.send(BACKSPACE * 7, "BUG", ENTER)
     room.expect("stall after 77", "Ctrl+S Dispatch")
+    room.send(ctrl("s"))
+    room.expect("the template has a gap")
     room.send("the search")
-    room.expect("Fix the search, with a test")
+    room.expect("Fix the search, with a test", absent=["has a gap"])
+    assert len(world.json("list")) == 2
 
 
 def test_paths_complete_and_the_editor_and_a_shell_open(world):

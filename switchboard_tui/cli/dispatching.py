@@ -19,7 +19,7 @@ from switchboard_tui.core.dispatcher import telling
 from switchboard_tui.core.errors import BadInput, Refused
 from switchboard_tui.core.language import tr
 from switchboard_tui.core.lifecycle import State
-from switchboard_tui.core.order import LISTS, Order, as_typed, from_template
+from switchboard_tui.core.order import LISTS, Order, as_typed, from_template, is_unfilled
 from switchboard_tui.core.published import published
 from switchboard_tui.core.supervisor import Supervisor
 from switchboard_tui.core.tables import suggestion
@@ -146,9 +146,9 @@ class Dispatching(Command):
             flags[name] = [*as_typed(self._model[name]).splitlines(), *flags[name]]
         if given.get("template"):
             words = str(flags.get("target", self._file.get("target", "")))
-            if "{target}" in str(self._model.get("target")) and not words.strip():
-                raise BadInput("target: the template has a {target} to fill. Give your words for it.")
             flags["target"] = from_template(self._model, words)["target"]
+            if is_unfilled(self._model, flags["target"]):
+                raise BadInput("target: the template has a {target} to fill. Give your words for it.")
         return fields | flags
 
     @cached_property

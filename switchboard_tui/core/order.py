@@ -12,7 +12,7 @@ from switchboard_tui.core.errors import Problem
 from switchboard_tui.core.language import tr
 from switchboard_tui.core.red_lines import DEFAULT_LINES, read_rule
 from switchboard_tui.core.tables import about, read_table, suggestion
-from switchboard_tui.core.text import plain, with_plain_spaces
+from switchboard_tui.core.text import plain, squeezed, with_plain_spaces
 
 MAX_ORDER_BYTES = 100_000  # the prompt must fit in one command-line argument, which Linux caps at 128 KiB
 
@@ -261,6 +261,11 @@ def from_template(template: Mapping[str, Any], target: str) -> dict[str, Any]:
     frame = str(template.get("target", ""))
     whole = frame.replace("{target}", target) if "{target}" in frame else f"{frame}\n{target}"
     return {**template, "target": whole.strip()}
+
+
+def is_unfilled(template: Mapping[str, Any], target: str) -> bool:
+    has_gap = "{target}" in str(template.get("target", ""))
+    return has_gap and squeezed(target) == squeezed(from_template(template, "")["target"])
 
 
 def label_of(field: str) -> str:
