@@ -147,6 +147,10 @@ def test_requests_are_answered_cut_and_never_doubled(world, boss):
     assert boss("retrieve_shared_context", ref=told["response_ref"])["content"].count("Redis") == 100
     strict = boss("route_agent_task", prompt="Which cache?", target_model="big", strict_model=True)
     assert strict["status"] == "failed" and "unknown model" in strict["note"]
+    for budget in (None, 700):
+        given = {"task_kind": "quick_check", "include_task_contract": False, "token_budget": budget}
+        boss("route_agent_task", prompt="Which queue?", **given)
+    assert "tokens" not in world.heard()[-2] and "about 700 tokens" in world.heard()[-1]
 
     asked = {"backend": "oracle", "prompt": "Think slowly: which cache?"}
     first, again, other = (boss("queue_cli_request", **asked, **more) for more in ({}, {}, {"effort": "low"}))

@@ -149,7 +149,9 @@ class Consult(Task, kw_only=True):
     """Asks that agent, and returns its answer. After 240 s it returns an id for request_result."""
 
     include_context_pack: Annotated[bool, about("send the project's latest work memory along")] = False
-    include_task_contract: Annotated[bool, about("tell it the task's kind and budget")] = True
+    include_task_contract: Annotated[
+        bool, about("tell it the task's kind and budget; a token_budget is always told")
+    ] = True
     is_async: bool = field(default=False, name="async")
     force_sync: Annotated[bool, about("wait for up to 30 minutes")] = False
     new_chat: bool = True

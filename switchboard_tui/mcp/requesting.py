@@ -38,7 +38,7 @@ async def consult(
     fields = {"route": route, "fresh": given.new_chat, "run_timeout": _LONGEST_SECONDS} | (extra or {})
     memory = await link.call(r.ReadMemory(folder), str) if given.include_context_pack else ""
     told = [
-        _contract(given) * given.include_task_contract,
+        _contract(given) * bool(given.include_task_contract or given.token_budget),
         memory and f"The project's work memory:\n{fenced(memory)}",
     ]
     record, is_twin = await _send(link, folder, given, fields, told, asks_person=asks_person)
