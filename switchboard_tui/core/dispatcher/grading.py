@@ -66,7 +66,7 @@ _TINY = any_of(
 )
 _PROSE = any_of(
     r"\b(?:readme|changelog|docs?(?! site|/)|document|documentation|guide|licen[sc]e|wording|faq)\b",
-    r"文档|手册|指南|说明|隐私政策",
+    r"文档|手册|指南|说明|隐私政策|变更日志",
 )
 _SMALL = any_of(
     r"\b(?:styl(?:e|es|ing)|css|colou?rs?|fonts?|padding|margins?|spacing|icons?|logo|labels?|tooltips?|badge|placeholder|banner|favicon|copy|title|alias|overlapping|align\w*|links?|log level|bold|reword|help text)\b",
