@@ -13,6 +13,7 @@ from switchboard_tui.core.timeline import Timeline
 from switchboard_tui.protocol import messages as m
 from switchboard_tui.room.acting.actions import ACTIONS
 from switchboard_tui.room.palette import Palette, theme_files
+from switchboard_tui.room.panes.lines import wrapped
 
 from support.console import BACKSPACE, ENTER, ESCAPE, LEFT, TAB, ctrl
 from support.world import PROGRAM
@@ -232,6 +233,12 @@ def test_no_colour_and_the_terminals_own_colours(world, how):
     codes = {code for found in re.findall(rb"\x1b\[([\d;]*)m", room.raw) for code in found.split(b";")}
     assert b"7" in codes and not {b"38", b"48"} & codes  # the selected row, in reverse
     assert (b"31" in codes) == (how == "terminal")
+    room.send("d")
+    room.expect("Nothing has changed", "J Next file")
+    bold = "".join(text for text, look in room.screen.rows()[1] if Attribute.BOLD in unpack_look(look)[2])
+    assert "Diff" in bold and "Report" not in bold
+    room.send(ESCAPE)
+    room.expect("n New")
     room.send("b")
     room.expect("Begin from", "s1 Do the work", "Esc closes")
     underlined = (
@@ -405,3 +412,16 @@ def test_the_mouse_answers_and_the_palette_has_every_action(world):
     room.send(ENTER)
     room.expect("Authority")
     assert len({(action.scope, action.label) for action in ACTIONS}) == len(ACTIONS)
+
+
+@pytest.mark.parametrize(
+    "rows",
+    [
+        ["- one two three four", "  five"],
+        ["  route  one two six", "         seven"],
+        ["12. 一二三四五六七八", "    九"],
+        ["no lead in this line", "at all"],
+    ],
+)
+def test_a_wrapped_line_goes_on_beneath_its_words(rows):
+    assert wrapped(rows[0] + " " * rows[0].isascii() + rows[1].strip(), 20) == rows

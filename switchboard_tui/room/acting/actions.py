@@ -188,7 +188,7 @@ ACTIONS = (
         "room",
         "z",
         "Zoom",
-        "Let its terminal, diff or report fill the room; again, do not",
+        "Zoom its terminal, diff or report, and back",
         needs.anything,
     ),
     Action("zoom_list", "room", "l", "List", "Let the list fill the room"),

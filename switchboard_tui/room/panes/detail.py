@@ -198,7 +198,7 @@ class Detail(Widget):
         self.facts.refresh()
         if is_other:
             tabs = " ".join(
-                f"[@click=app.open_tab('{tab}')][{'b $foreground' if tab == self.tab else '$quiet'}]{tr(tab)}[/][/]"
+                f"[@click=app.open_tab('{tab}')][{'b $foreground' if tab == self.tab else 'not b $quiet'}]{tr(tab)}[/][/]"
                 for tab in self.tabs
             )
             self.border_title = Content.from_markup(f"{record.id} · {tabs}" if record else tr("Terminal"))

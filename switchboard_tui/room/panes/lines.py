@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Sequence
 from itertools import pairwise
 from typing import TYPE_CHECKING, cast
@@ -18,6 +19,7 @@ if TYPE_CHECKING:
 
 Span = tuple[str, str]
 """Text and its tone."""
+_LEAD = re.compile(r" *(?:[-•] |\d+\. |\S.{0,14}?  +)?")
 
 
 def width_of(spans: Sequence[Span]) -> int:
@@ -62,7 +64,17 @@ def wrap(spans: Sequence[Span], width: int) -> list[list[Span]]:
 
 def wrapped(text: str, width: int) -> list[str]:
     """Between words, where it can."""
-    return [text[start:end].rstrip() for start, end in pairwise([0, *divide_line(text, width), len(text)])]
+    cuts, indent = breaks_under_its_lead(text, width)
+    return [
+        " " * indent * bool(start) + text[start:end].rstrip() for start, end in pairwise([0, *cuts, len(text)])
+    ]
+
+
+def breaks_under_its_lead(text: str, width: int) -> tuple[list[int], int]:
+    """Where to break a line, and by how much to indent the rest: to beneath what follows its bullet or label."""
+    lead = match[0] if (match := _LEAD.match(text)) and cell_len(match[0]) * 2 < width else ""
+    cuts = divide_line(text[len(lead) :], width - cell_len(lead))
+    return [len(lead) + place for place in cuts], cell_len(lead)
 
 
 class Lines(Widget):

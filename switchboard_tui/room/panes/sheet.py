@@ -12,8 +12,9 @@ from textual.app import ComposeResult
 from textual.binding import BindingType
 from textual.containers import VerticalScroll
 from textual.content import Content
+from textual.geometry import Size
 from textual.screen import ModalScreen
-from textual.widgets import Static
+from textual.widget import Widget
 
 from switchboard_tui.core.absence import Absence
 from switchboard_tui.core.clock import dated
@@ -22,6 +23,7 @@ from switchboard_tui.core.status import status_of
 from switchboard_tui.core.text import one_line, padded, plain
 from switchboard_tui.room.acting.actions import ACTIONS, SCOPE_TITLES
 from switchboard_tui.room.acting.keymap import Keymap
+from switchboard_tui.room.panes.lines import breaks_under_its_lead
 
 _STYLES = {
     "urgent": "$urgent",
@@ -31,6 +33,26 @@ _STYLES = {
     "busy": "",
     "quiet": "$quiet",
 }
+
+
+class _Page(Widget):
+    def __init__(self, lines: list[Content]) -> None:
+        super().__init__()
+        self._lines = lines
+
+    def get_content_height(self, container: Size, viewport: Size, width: int) -> int:
+        return len(self._rows(width))
+
+    def render(self) -> Content:
+        return Content("\n").join(self._rows(self.size.width))
+
+    def _rows(self, width: int) -> list[Content]:
+        rows = []
+        for line in self._lines:
+            cuts, indent = breaks_under_its_lead(line.plain, width) if line.cell_length > width > 1 else ([], 0)
+            first, *rest = line.divide(cuts)
+            rows += [first.rstrip(), *(part.rstrip().pad_left(indent) for part in rest)]
+        return rows
 
 
 class Sheet(ModalScreen[None]):
@@ -43,7 +65,7 @@ class Sheet(ModalScreen[None]):
     def compose(self) -> ComposeResult:
         with VerticalScroll() as page:
             page.border_title, page.border_subtitle = self._heading, tr("↑ ↓ scroll · Esc closes")
-            yield Static(Content("\n").join(self._lines))
+            yield _Page(self._lines)
 
     def on_click(self, event: events.Click) -> None:
         if event.widget is self or (

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from itertools import groupby
 
-from rich.cells import cell_len, set_cell_size
+from rich.cells import cell_len
 from textual import events
 from textual.strip import Strip
 
@@ -13,7 +13,7 @@ from switchboard_tui.core.language import tr
 from switchboard_tui.core.status import status_of
 from switchboard_tui.core.text import one_line
 from switchboard_tui.core.timeline import GLYPHS, WORDS, Phase
-from switchboard_tui.room.panes.lines import Lines, Span
+from switchboard_tui.room.panes.lines import Lines, Span, cut, width_of
 
 _TONES: dict[Phase, str] = {
     "working": "busy", "waiting": "urgent", "checking": "good", "stalled": "bad", "queued": "quiet", "idle": "quiet",
@@ -54,10 +54,12 @@ class TimelinePane(Lines):
         record = board.rows[index]
         status, totals = status_of(record), record.timeline.totals(now)
         bar = record.timeline.bar(now, max(1, round(width * sum(totals.values()) / longest)))
+        title = cut([(one_line(record.title), "text")], name_width)
         name: list[Span] = [
             (f" {status.glyph} ", status.tone),
             (f"{record.id:<{id_width}} ", "quiet"),
-            (set_cell_size(one_line(record.title), name_width) + " ", "text"),
+            *title,
+            (" " * (name_width + 1 - width_of(title)), "text"),
         ]
         runs = [(GLYPHS[phase] * len([*run]), _TONES[phase]) for phase, run in groupby(bar)]
         sums = [
