@@ -101,3 +101,27 @@ def test_our_own_words_are_known_in_either_language_and_the_persons_are_kept():
         use_language(Settings(language="en"), "")
     assert opening != ORDER_OPENING and is_order_prompt(opening)
     assert obstacle("最后一行以 `\nBLOCKED:` 开头，写明你需要什么。") == ""
+
+
+def test_no_sentence_goes_round_the_catalogue():
+    english = (
+        "cli/", "mcp/", "broker/relay/managed.py", "broker/relay/managing.py", "broker/serving/doctor.py",  # for those
+        "keeper/", "store/", "protocol/", "home.py", "guard/shim.py",  # for the log, or below the catalogue
+        "demo/", "guard/policy.py", "core/dispatcher/intent.py", "core/order.py",  # code, words to match, and flags
+    )  # fmt: skip
+    commits = r"\s*(The (work|files)|Merge the work|Uncommitted changes|Work from|(Landed|Saved) by)"
+    theirs = r"Type your message|not a git repo|.*(in a work tree|commit checked out)"
+    for_programs = rf"{commits}|{theirs}|SELECT|{{ echo|# \.relay|import os"
+    loose = [
+        (name, text)
+        for name, text in catalogue.unmarked_sentences()
+        if not (name.startswith(english) or re.match(for_programs, text))
+    ]
+    assert loose == []
+
+
+def test_the_guard_refuses_in_chinese(world):
+    world.configure(language="zh-CN")
+    world.agent('hear(subprocess.run(["git", "push"], capture_output=True, text=True).stderr); write("a")')
+    world.finish()
+    assert "拒绝了 `git push`：它触及红线“不要推送”" in world.heard()[0]

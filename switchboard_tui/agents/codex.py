@@ -160,9 +160,15 @@ class Codex(ClaudeStyleHooks):
             hooks = [one for one in answers[1]["data"][0]["hooks"] if one["source"] == "sessionFlags"]
             return hooks, [*(answers[2]["config"].get("mcp_servers") or {})]
         except (LookupError, TypeError):
-            fix = f"Check that it starts by itself, or install version {self.profile.tested}."
+            fix = tr(
+                "Check that it starts by itself, or install version {version}.", version=self.profile.tested
+            )
             raise Refused(
-                f"Codex did not list its hooks, so it could not be guarded ({one_line(said)}). {fix}"
+                tr(
+                    "Codex did not list its hooks, so it could not be guarded ({said}). {fix}",
+                    said=one_line(said),
+                    fix=fix,
+                )
             ) from None
 
 

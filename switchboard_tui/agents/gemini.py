@@ -97,7 +97,9 @@ class Gemini(Adapter):
         theirs = gemini_home.read_json(gemini_home.real_home(launch.environment) / ".gemini/settings.json")
         if theirs.get("hooksConfig", {}).get("enabled") is False:
             raise Refused(
-                "Gemini CLI's settings switch hooks off, so it could not be guarded. Set hooksConfig.enabled to true."
+                tr(
+                    "Gemini CLI's settings switch hooks off, so it could not be guarded. Set hooksConfig.enabled to true."
+                )
             )
         settings: dict[str, Any] = {
             "hooks": {event: [entry(event)] for event in _EVENTS},

@@ -13,6 +13,7 @@ from pathlib import Path
 from typing import Any
 
 from switchboard_tui.core.errors import Refused
+from switchboard_tui.core.language import tr
 
 _COMMENT = re.compile(r'("(?:[^"\\]|\\.)*")|//[^\n]*|/\*.*?\*/', re.DOTALL)
 _LATER_FILES = ("oauth_creds.json", "google_accounts.json", "trustedFolders.json")  # a first login writes these
@@ -28,7 +29,9 @@ def read_json(path: Path) -> dict[str, Any]:
     except FileNotFoundError:
         return {}
     except (ValueError, TypeError) as error:
-        raise Refused(f"Gemini CLI's {path} is not valid JSON: {error}. Mend it, then resume.") from None
+        raise Refused(
+            tr("Gemini CLI's {path} is not valid JSON: {error}. Mend it, then resume.", path=path, error=error)
+        ) from None
 
 
 def build(home: Path, environment: Mapping[str, str], additions: dict[str, Any]) -> None:

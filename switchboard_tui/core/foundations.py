@@ -10,6 +10,8 @@ from collections.abc import Iterable
 from contextlib import suppress
 from typing import Any
 
+from switchboard_tui.core.language import tr
+
 _TEST = re.compile(
     r"(?:^|/)(?:tests?|__tests__|specs?|testing|e2e|fixtures|testdata|__snapshots__|__mocks__|golden|expected)/"
     r"|(?:^|/)(?:test[_.-]|tests\.|expected(?![^/]*\.(?:py|js|ts|go|rs|rb)$))[^/]*$"
@@ -64,9 +66,9 @@ def is_named_as_a_check(path: str) -> bool:
 def meddling(added_code: str, *, is_new_file: bool) -> str | None:
     """How code that is no test gets at the checks."""
     if match := _MEDDLING.search(added_code):
-        return f"looks for the test runner or changes it: `{' '.join(match[0].split())}`"
+        return tr("looks for the test runner or changes it: `{code}`", code=" ".join(match[0].split()))
     match = None if is_new_file else _EARLY_EXIT.search(added_code)
-    return match and f"now exits as soon as it is loaded: `{match[0]}`"
+    return match and tr("now exits as soon as it is loaded: `{code}`", code=match[0])
 
 
 def only_lists_new_sources(old: str, new: str, new_paths: Iterable[str]) -> bool:

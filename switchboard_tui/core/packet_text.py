@@ -35,7 +35,11 @@ def handoff_file(packet: Packet, folder: str) -> str:
         (
             "续跑指令",
             "To resume",
-            f"Run `switchboard resume {packet.id}`, or read `{folder}/HANDOFF.md`. The files are the truth: open them before you edit.",
+            tr(
+                "Run `switchboard resume {id}`, or read `{folder}/HANDOFF.md`. The files are the truth: open them before you edit.",
+                id=packet.id,
+                folder=folder,
+            ),
         ),
     ]
     if routing.to_peer == "zcode":
@@ -43,7 +47,10 @@ def handoff_file(packet: Packet, folder: str) -> str:
             (
                 "ZCode 续跑",
                 "In ZCode",
-                f"Open `{packet.workspace.cwd}` in ZCode, and paste: Read `.relay/CURRENT.md`, then follow its next steps.",
+                tr(
+                    "Open `{folder}` in ZCode, and paste: Read `.relay/CURRENT.md`, then follow its next steps.",
+                    folder=packet.workspace.cwd,
+                ),
             )
         )
     parts = [f"# 接力包 Handoff {packet.id}", "\n".join(f"- {line}" for line in head)]
@@ -84,15 +91,25 @@ def _sections(packet: Packet) -> list[tuple[str, str, str]]:
         f"- `{one.cmd}`: {one.result}" + (f"\n{fenced(one.note)}" if one.note else "")
         for one in packet.verification
     ]
-    checks += [f"- `{packet.verify_cmd}`: must pass"] if packet.verify_cmd and not checks else []
+    checks += (
+        [tr("- `{command}`: must pass", command=packet.verify_cmd)] if packet.verify_cmd and not checks else []
+    )
     limits = [*(" — ".join(filter(None, [one.what, one.why])) for one in packet.decisions), *packet.constraints]
-    limits += [f"Do not touch `{path}`" for path in files.do_not_touch]
-    also = f"\n\nAlso changed: {', '.join(f'`{path}`' for path in files.touched)}" if files.touched else ""
+    limits += [tr("Do not touch `{path}`", path=path) for path in files.do_not_touch]
+    also = (
+        tr("\n\nAlso changed: {files}", files=", ".join(f"`{path}`" for path in files.touched))
+        if files.touched
+        else ""
+    )
     return [
         (
             "已完成",
             phrase("Done"),
-            "\n\n".join(filter(None, [_bullets(packet.done), words and f"Its last words:\n{fenced(words)}"])),
+            "\n\n".join(
+                filter(
+                    None, [_bullets(packet.done), words and tr("Its last words:\n{words}", words=fenced(words))]
+                )
+            ),
         ),
         ("已否决", phrase("Rejected"), _bullets(packet.rejected)),
         ("未决", phrase("Open"), _bullets(packet.open)),

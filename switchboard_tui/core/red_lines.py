@@ -100,6 +100,11 @@ def rules_of(order: Order, *, planning: bool = False) -> list[Rule]:
     ]
 
 
+REFUSAL = phrase(
+    'Switchboard refused `{subject}`: it meets the red line "{line}". Do not look for a way around it. Go on without it, or stop and say what you need.'
+)
+
+
 def worded(line: str) -> str:
     """Our own lines are translated. The person's stay as they were written."""
     return tr(line) if line in (*DEFAULT_LINES.values(), READ_ONLY_LINE, PLANNING_LINE) else line

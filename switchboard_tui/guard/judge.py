@@ -8,6 +8,7 @@ import shlex
 from collections.abc import Iterator, Mapping, Sequence
 from itertools import islice
 
+from switchboard_tui.core.language import tr
 from switchboard_tui.core.red_lines import command_words
 from switchboard_tui.core.tool_call import ToolCall
 from switchboard_tui.guard import git_calls
@@ -52,7 +53,9 @@ class Judge:
             try:
                 reading = self._read(call)
             except Unreadable as error:
-                line = f"A command must be readable to be checked, and {error}. Write it more simply"
+                line = tr(
+                    "A command must be readable to be checked, and {error}. Write it more simply", error=error
+                )
                 return Ruling("deny", line, call.command)
             for run in reading.runs:
                 rulings.append(self._policy.judge(run.argv, run.folder))

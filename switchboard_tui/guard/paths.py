@@ -7,6 +7,7 @@ from collections.abc import Callable, Collection, Iterable, Sequence
 
 from pathspec import GitIgnoreSpec
 
+from switchboard_tui.core.language import tr
 from switchboard_tui.core.red_lines import PLANNING_LINE, READ_ONLY_LINE, Rule
 
 Ignored = Callable[[Collection[str]], set[str]]
@@ -17,11 +18,11 @@ _ANY_NAME = "switchboard-any-name"
 
 def pattern_problem(pattern: str) -> str | None:
     if pattern.startswith("~") or ".." in pattern.split("/"):
-        return f"{pattern} is outside the project. Give a path within it, such as tests/**."
+        return tr("{pattern} is outside the project. Give a path within it, such as tests/**.", pattern=pattern)
     try:
         GitIgnoreSpec.from_lines([pattern])
     except ValueError:
-        return f"{pattern} is no path pattern. Write it as in .gitignore, such as tests/**."
+        return tr("{pattern} is no path pattern. Write it as in .gitignore, such as tests/**.", pattern=pattern)
     return None
 
 

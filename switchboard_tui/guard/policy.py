@@ -30,14 +30,6 @@ class Ruling(NamedTuple):
     line: str
     subject: str
 
-    @property
-    def explanation(self) -> str:
-        """For the agent."""
-        return (
-            f'Switchboard refused `{self.subject}`: it meets the red line "{self.line}". Do not look for a way '
-            "around it. Go on without it, or stop and say what you need."
-        )
-
 
 class Policy(NamedTuple):
     """Plain data, so that a shim can read it from JSON."""

@@ -11,6 +11,7 @@ from typing import NamedTuple
 import tree_sitter_bash
 from tree_sitter import Language, Node, Parser
 
+from switchboard_tui.core.language import tr
 from switchboard_tui.guard import inline, listing
 from switchboard_tui.guard.expansion import Expander, source
 from switchboard_tui.guard.words import UNKNOWN, program_name, split_options
@@ -49,7 +50,7 @@ class Reading:
         try:
             self._script(command)
         except (RecursionError, ValueError):
-            raise Unreadable("it is nested too deeply, or holds a NUL or an open quote") from None
+            raise Unreadable(tr("it is nested too deeply, or holds a NUL or an open quote")) from None
 
     @property
     def _expander(self) -> Expander:
@@ -66,7 +67,7 @@ class Reading:
     def _deeper(self) -> Iterator[None]:
         self._depth += 1
         if self._depth > _DEEPEST:
-            raise Unreadable("it is nested too deeply")
+            raise Unreadable(tr("it is nested too deeply"))
         yield
         self._depth -= 1
 
@@ -78,7 +79,7 @@ class Reading:
             .root_node
         )
         if root.has_error:
-            raise Unreadable("its syntax is not plain bash")
+            raise Unreadable(tr("its syntax is not plain bash"))
         with self._deeper():
             return self._walk(root, stdin)
 
@@ -91,7 +92,7 @@ class Reading:
         """Returns the node's output, where that can be known."""
         self._steps += 1
         if self._steps > _MOST_STEPS:
-            raise Unreadable("it is too long")
+            raise Unreadable(tr("it is too long"))
         children = [child for child in node.named_children if child.type != "comment"]
         if node.type == "redirected_statement":
             own = [child for child in children if child.type in _REDIRECTS]

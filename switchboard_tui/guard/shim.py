@@ -31,7 +31,9 @@ def main() -> int:
                 given["socket"], given["token"], call, 1 if ruling.action == "deny" else hook.PATIENCE
             )
             if answer != b"allow":
-                print(answer.decode() if answer else ruling.explanation, file=sys.stderr)
+                print(
+                    answer.decode() if answer else given["refusal"].format(**ruling._asdict()), file=sys.stderr
+                )
                 return 126
         command = unwrap(*command)
 

@@ -10,6 +10,8 @@ import sys
 from collections.abc import Mapping
 from pathlib import Path
 
+from switchboard_tui.core.language import tr
+from switchboard_tui.core.red_lines import REFUSAL
 from switchboard_tui.guard import git_calls
 from switchboard_tui.guard.policy import DESTRUCTIVE, Policy
 from switchboard_tui.guard.words import program_name
@@ -22,7 +24,7 @@ def install(
 ) -> None:
     shims = folder / "shims"
     shims.mkdir(mode=0o700, parents=True, exist_ok=True)
-    given = {"policy": policy, "asks": asks, "socket": socket, "token": token}
+    given = {"policy": policy, "asks": asks, "socket": socket, "token": token, "refusal": tr(REFUSAL)}
     _replace(folder / "shims.json", json.dumps(given))
 
     forbidden = {words[0] for _, words in policy.never if "/" not in words[0]}

@@ -5,6 +5,7 @@ from __future__ import annotations
 import os
 from datetime import datetime
 
+from switchboard_tui.core.language import phrase, tr
 from switchboard_tui.core.packet import (
     Budget,
     Checkout,
@@ -22,7 +23,7 @@ from switchboard_tui.relay.fingerprints import fingerprint
 from switchboard_tui.relay.shelf import new_id
 from switchboard_tui.workspace.git import Git
 
-UNANSWERED = "Not answered yet: "
+UNANSWERED = phrase("Not answered yet: ")
 _LIMITS = {"short": (3, 5, 3), "medium": (5, 12, 12)}  # files to read first, other files, and decisions
 _INHERITED, _FINGERPRINTS = 20, 200
 
@@ -48,7 +49,7 @@ def compose(
     files = [*dict.fromkeys([*(path for path in written if not path.startswith("..")), *changed])]
     still_open = digest.latest("open")
     if digest.count > 1 and (last := digest.turns[-1]).kind == "user":
-        still_open.append(UNANSWERED + one_line(last.text, 300))
+        still_open.append(tr(UNANSWERED) + one_line(last.text, 300))
     packet = Packet(
         schema="agent-relay/v1",
         id=new_id(),
@@ -58,15 +59,16 @@ def compose(
         rejected=digest.latest("rejected"),
         open=still_open,
         next_actions=[
-            *["Read the files below, and compare them with what is said to be done."] * bool(files),
-            *["Finish what is open."] * bool(still_open),
-            "Reach the goal, and check it.",
+            *[tr("Read the files below, and compare them with what is said to be done.")] * bool(files),
+            *[tr("Finish what is open.")] * bool(still_open),
+            tr("Reach the goal, and check it."),
         ],
         constraints=digest.latest("asked")[-decisions:],
         files=Files(files[:first], files[first : first + others]),
         verification=[Verification(command, "fail") for command in digest.latest("failed")[-3:]],
         decisions=[
-            Decision(line, evidence="the agent's own words") for line in digest.latest("decisions")[-decisions:]
+            Decision(line, evidence=tr("the agent's own words"))
+            for line in digest.latest("decisions")[-decisions:]
         ],
         fingerprints=[fingerprint(git.folder, name) for name in files[:_FINGERPRINTS]],
         workspace=Checkout(str(git.folder), git.commit_of("HEAD") or "", bool(changed)),

@@ -9,6 +9,7 @@ from itertools import islice
 from pathlib import Path
 
 from switchboard_tui.core.errors import BadInput, Problem
+from switchboard_tui.core.language import tr
 from switchboard_tui.core.packet import route_of
 from switchboard_tui.core.prompt import is_order_prompt
 from switchboard_tui.core.secrets import redact, secret_values
@@ -23,7 +24,7 @@ from switchboard_tui.workspace.project import Project
 def find(project: Project, environment: Environment, peer: str = "") -> list[Outside]:
     """Newest first. It reads only the opening of each."""
     if (name := route_of(peer.lower())) not in ("", "auto", *PRODUCTS):
-        cause = f"the conversations of {one_line(peer, 40)} cannot be read."
+        cause = tr("the conversations of {peer} cannot be read.", peer=one_line(peer, 40))
         raise BadInput(Problem("--from", f"{cause} {suggestion(name, [*PRODUCTS])}"))
     found, secrets = [], secret_values(environment)
     for route, product in PRODUCTS.items():
@@ -53,8 +54,13 @@ def choose(found: list[Outside], session: str) -> Outside | None:
         one for one in found if one.id.startswith(name) or os.path.realpath(one.path) == os.path.realpath(name)
     ]
     if len(matches) != 1:
-        cause = "several conversations match" if matches else "this project has no conversation"
-        raise BadInput(Problem("--session", f"{cause} {one_line(session, 200)}. See `switchboard workspace`."))
+        cause = tr("several conversations match") if matches else tr("this project has no conversation")
+        raise BadInput(
+            Problem(
+                "--session",
+                tr("{cause} {name}. See `switchboard workspace`.", cause=cause, name=one_line(session, 200)),
+            )
+        )
     return matches[0]
 
 

@@ -7,12 +7,13 @@ from collections import deque
 from collections.abc import Collection, Iterable
 
 from switchboard_tui.core.dispatcher.intent import any_of, is_greeting
+from switchboard_tui.core.language import phrase, tr
 from switchboard_tui.core.prompt import is_order_prompt
 from switchboard_tui.core.secrets import redact
 from switchboard_tui.core.text import one_line, plain, shortened
 from switchboard_tui.relay.products import Step
 
-PERSON_SAID = "The person said: "
+PERSON_SAID = phrase("The person said: ")
 _KEPT_ITEMS, _KEPT_FILES, _READ_CHARACTERS = 20, 200, 8000
 _INJECTED = re.compile(r"\s*(?:<[a-z][\w-]*[ >]|\[Request interrupted|# AGENTS\.md)")
 _SENTENCE = re.compile(r"(?<=[。！])|(?<=[a-z\d)`][.!])\s+(?=[A-Z\u4e00-\u9fff])")
@@ -89,7 +90,7 @@ class Digest:
             elif not self.goal:
                 self.goal = text if is_request(step) else ""
             elif not (is_greeting(text) or is_order_prompt(text)):
-                self._keep("rejected" if _REFUSAL.search(text[:300]) else "asked", PERSON_SAID + text)
+                self._keep("rejected" if _REFUSAL.search(text[:300]) else "asked", tr(PERSON_SAID) + text)
 
     def _keep(self, kind: str, text: str) -> None:
         items, line = self.items[kind], one_line(text, 1000 if kind == "files" else 300)

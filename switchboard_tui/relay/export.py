@@ -11,6 +11,7 @@ import msgspec
 from msgspec import Struct, json
 
 from switchboard_tui.core.errors import BadInput, Refused
+from switchboard_tui.core.language import tr
 from switchboard_tui.core.packet import Packet
 from switchboard_tui.core.secrets import redact
 from switchboard_tui.core.text import listed
@@ -43,13 +44,21 @@ def write_export(path: Path, packet: Packet, git: Git, tree: str, secrets: Colle
     changes = differences(git, root, tree)
     if nested := [printable(change.path) for change in changes if change.mode == GITLINK]:
         raise Refused(
-            f"An export cannot hold the new state of {listed(nested)}. Push its branch and that submodule instead."
+            tr(
+                "An export cannot hold the new state of {paths}. Push its branch and that submodule instead.",
+                paths=listed(nested),
+            )
         )
     size = 0
     for change in changes:
         data = b"" if change.status == "D" else _blob(git, change.blob)
         if (size := size + len(data)) > MAX_EXPORT_BYTES / 2:
-            raise Refused(f"The work is larger than {MAX_EXPORT_BYTES // 2:,} bytes. Push its branch instead.")
+            raise Refused(
+                tr(
+                    "The work is larger than {most:,} bytes. Push its branch instead.",
+                    most=MAX_EXPORT_BYTES // 2,
+                )
+            )
         file = File(os.fsencode(change.path), change.mode)  # type: ignore[arg-type]
         if _fill(file, data, git, f"{root}:{change.path}", secrets):
             redacted.append(printable(change.path))
@@ -59,9 +68,18 @@ def write_export(path: Path, packet: Packet, git: Git, tree: str, secrets: Colle
         with open(os.open(path, os.O_WRONLY | os.O_CREAT | os.O_EXCL, 0o600), "wb") as out:
             out.write(json.encode(Export("switchboard/export/1", msgspec.to_builtins(packet), root, files)))
     except OSError as error:
-        raise BadInput(f"--export: {path} cannot be made: {error.strerror}. Give a new file's path.") from None
+        raise BadInput(
+            tr(
+                "--export: {path} cannot be made: {error}. Give a new file's path.",
+                path=path,
+                error=error.strerror,
+            )
+        ) from None
     return [
-        f"Secrets were taken out of {listed(redacted)}. Put them back by hand on the other machine."
+        tr(
+            "Secrets were taken out of {files}. Put them back by hand on the other machine.",
+            files=listed(redacted),
+        )
     ] * bool(redacted)
 
 
@@ -70,19 +88,32 @@ def open_export(path: Path, git: Git) -> Packet:
     try:
         export = msgspec.convert(read_json(path, MAX_EXPORT_BYTES), Export, str_keys=True)
     except msgspec.ValidationError as error:
-        raise BadInput(f"{path} is no export: {error}. Make it with `switchboard pack --export`.") from None
+        raise BadInput(
+            tr(
+                "{path} is no export: {error}. Make it with `switchboard pack --export`.",
+                path=path,
+                error=error,
+            )
+        ) from None
     packet = as_packet(export.packet, path)
     ours = packet.switchboard
     if (root := git.commit_of(export.root)) is None:
         raise Refused(
-            f"This repository lacks the commit {export.root[:12]}, on which that work stands. Fetch it, then try again."
+            tr(
+                "This repository lacks the commit {commit}, on which that work stands. Fetch it, then try again.",
+                commit=export.root[:12],
+            )
         )
     changes = []
     for file in export.files:
         name = os.fsdecode(file.path)
         if name.startswith("/") or {"..", ".git", ""} & set(name.lower().split("/")):
             raise BadInput(
-                f"{path} names the file {printable(name)}, which is outside the project. Export it again."
+                tr(
+                    "{path} names the file {name}, which is outside the project. Export it again.",
+                    path=path,
+                    name=printable(name),
+                )
             )
         blob = git.run(
             "hash-object",

@@ -7,6 +7,7 @@ from contextlib import suppress
 from datetime import datetime
 from pathlib import Path
 
+from switchboard_tui.core.language import tr
 from switchboard_tui.core.packet import Fingerprint, Packet
 from switchboard_tui.workspace.git import Git, printable
 from switchboard_tui.workspace.snapshot import differences
@@ -33,7 +34,7 @@ def what_has_moved(packet: Packet, project: Git, now: float) -> list[str]:
         if (
             hours := (now - datetime.fromisoformat(packet.created_at).timestamp()) / 3600
         ) > packet.expires_hint_hours:
-            moved.append(f"the packet is {hours:.0f} hours old")
+            moved.append(tr("the packet is {hours:.0f} hours old", hours=hours))
     if ours.work:  # an export's work is on a branch, and only what it stands on can move
         if (head := project.commit_of("HEAD")) and head != ours.base:
             theirs = {file.path for file in differences(project, ours.base, head)}
@@ -43,8 +44,8 @@ def what_has_moved(packet: Packet, project: Git, now: float) -> list[str]:
                 if file.path in theirs
             ]
             moved += [
-                f"git HEAD moved (packet={ours.base[:8]} now={head[:8]})",
-                *(f"{path} changed here too" for path in both),
+                tr("git HEAD moved (packet={then} now={now})", then=ours.base[:8], now=head[:8]),
+                *(tr("{path} changed here too", path=path) for path in both),
             ]
         return moved
     git = (
@@ -53,14 +54,14 @@ def what_has_moved(packet: Packet, project: Git, now: float) -> list[str]:
         else project
     )
     if git is project and ours.supervisor:
-        return [*moved, f"the workspace of {ours.supervisor} is gone"]
+        return [*moved, tr("the workspace of {id} is gone", id=ours.supervisor)]
     if (old := packet.workspace.git_head) and (head := git.commit_of("HEAD")) and not head.startswith(old):
-        moved.append(f"git HEAD moved (packet={old[:8]} now={head[:8]})")
+        moved.append(tr("git HEAD moved (packet={then} now={now})", then=old[:8], now=head[:8]))
     for then in packet.fingerprints:
         name = then.path.removeprefix(f"{packet.workspace.cwd}/") if packet.workspace.cwd else then.path
         found = fingerprint(git.folder, name)
         if found.exists != then.exists:
-            moved.append(f"{name} {'has appeared' if found.exists else 'is gone'}")
+            moved.append(tr("{name} has appeared" if found.exists else "{name} is gone", name=name))
         elif then.sha256 and found.sha256 != then.sha256[:16]:
-            moved.append(f"{name} has changed")
+            moved.append(tr("{name} has changed", name=name))
     return moved

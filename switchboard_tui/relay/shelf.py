@@ -14,6 +14,7 @@ import msgspec
 from msgspec import json
 
 from switchboard_tui.core.errors import BadInput, Refused
+from switchboard_tui.core.language import tr
 from switchboard_tui.core.packet import Packet
 from switchboard_tui.core.packet_text import handoff_file
 from switchboard_tui.core.secrets import redact, redact_all, secret_values
@@ -62,14 +63,17 @@ class Shelf:
         if name == "latest":
             if found := self.latest():
                 return found
-            raise Refused("This project has no packet. Make one with `switchboard pack`.")
+            raise Refused(tr("This project has no packet. Make one with `switchboard pack`."))
         is_plain = re.fullmatch(r"\w[\w.-]{0,80}", name)
         for root in self._roots if is_plain else ():
             for file in (root / self._slug / name / "packet.json", *root.glob(f"*/{name}/packet.json")):
                 if file.is_file():
                     return load(file), file.parent
         raise BadInput(
-            f"No packet is called {one_line(name, 80)}. `switchboard resume latest` opens the newest."
+            tr(
+                "No packet is called {name}. `switchboard resume latest` opens the newest.",
+                name=one_line(name, 80),
+            )
         )
 
     def latest(self) -> tuple[Packet, Path] | None:
@@ -128,7 +132,10 @@ class Shelf:
         ignore = folder / ".gitignore"
         if folder.is_symlink() or ignore.is_symlink() or folder.is_file():
             raise Refused(
-                f"{folder} is no plain folder, so nothing was written there. Remove it, and try again."
+                tr(
+                    "{folder} is no plain folder, so nothing was written there. Remove it, and try again.",
+                    folder=folder,
+                )
             )
         folder.mkdir(exist_ok=True)
         rules = ignore.read_text("utf-8", "replace") if ignore.exists() else ""
@@ -149,21 +156,23 @@ def read_json(file: Path, most_bytes: int) -> Any:
             if is_too_deep(data := json.decode(file.read_bytes().decode("utf-8-sig"))):
                 raise RecursionError
             return data
-        cause = f"is larger than {most_bytes:,} bytes"
+        cause = tr("is larger than {most:,} bytes", most=most_bytes)
     except OSError as error:
-        cause = f"cannot be read: {error.strerror}"
+        cause = tr("cannot be read: {error}", error=error.strerror)
     except RecursionError:
         cause = too_deep()
     except ValueError as error:
-        cause = f"is not JSON in UTF-8: {error}"
-    raise BadInput(f"{file} {cause}. Pack or copy it again.")
+        cause = tr("is not JSON in UTF-8: {error}", error=error)
+    raise BadInput(tr("{file} {cause}. Pack or copy it again.", file=file, cause=cause))
 
 
 def as_packet(data: Any, source: Path) -> Packet:
     try:
         return msgspec.convert(_as_meant(data), Packet, strict=False)
     except (msgspec.ValidationError, RecursionError) as error:
-        raise BadInput(f"{source} is no agent-relay/v1 packet: {error}. Pack it again.") from None
+        raise BadInput(
+            tr("{source} is no agent-relay/v1 packet: {error}. Pack it again.", source=source, error=error)
+        ) from None
 
 
 def _as_meant(data: Any) -> Any:

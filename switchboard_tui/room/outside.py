@@ -12,8 +12,11 @@ from switchboard_tui.core.errors import Refused
 from switchboard_tui.core.language import tr
 
 _EDITOR = "${VISUAL:-${EDITOR:-vi}}"  # which may hold flags, so a shell reads it
-SHELL = 'echo "exit goes back to Switchboard."; "${SHELL:-sh}"; true'
 EDITOR_HERE = f'eval "{_EDITOR} ."'
+
+
+def shell_here() -> str:
+    return f'echo {shlex.quote(tr("exit goes back to Switchboard."))}; "${{SHELL:-sh}}"; true'
 
 
 def edit(text: str) -> str:

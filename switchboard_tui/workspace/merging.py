@@ -9,14 +9,14 @@ from pathlib import Path
 from typing import NamedTuple
 
 from switchboard_tui.core.errors import Refused
-from switchboard_tui.core.language import tr
+from switchboard_tui.core.language import phrase, tr
 from switchboard_tui.core.supervisor import Supervisor, Workspace
 from switchboard_tui.core.text import listed
 from switchboard_tui.workspace.git import Git, GitError, printable
 from switchboard_tui.workspace.project import uncommitted
 from switchboard_tui.workspace.snapshot import GITLINK, Difference, commit_tree, differences
 
-CARRIED = " with your uncommitted changes"  # ends the name of such a base
+CARRIED = phrase(" with your uncommitted changes")  # ends the name of such a base
 
 
 class Conflicts(NamedTuple):

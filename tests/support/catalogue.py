@@ -1,6 +1,7 @@
 """Gathers the text to translate. Run, it brings the Chinese catalogue up to date and compiles it."""
 
 import ast
+import re
 from datetime import UTC, datetime
 from io import BytesIO
 from pathlib import Path
@@ -48,6 +49,22 @@ def phrases():
     names += map(label_of, [*Order.__struct_fields__, "split", "host"])
     names += [f"{{number}} {noun}" for noun in ON_THE_WAY.values()]
     return dict.fromkeys(map(str, names), "") | found
+
+
+def unmarked_sentences():
+    """Four words in a row that are no docstring, no pattern, and not given to `tr` or its kin."""
+    for path in sorted(LOCALES.parent.rglob("*.py")):
+        nodes, marked = [*ast.walk(ast.parse(path.read_text("utf-8")))], set()
+        for node in nodes:
+            function = ast.unparse(node.func) if isinstance(node, ast.Call) else ""
+            if function in (*_PLACES, "any_of") or function.startswith(("re.", "logging.")):
+                marked.update(part for argument in node.args for part in ast.walk(argument))
+            elif isinstance(node, ast.Expr):
+                marked.add(node.value)
+        for node in nodes:
+            text = node.value if isinstance(node, ast.Constant) and node not in marked else None
+            if isinstance(text, str) and re.search(r"(?:[A-Za-z]+ ){3}[a-z]", text) and "(?" not in text:
+                yield path.relative_to(LOCALES.parent).as_posix(), text
 
 
 def read():

@@ -12,6 +12,7 @@ from switchboard_tui.broker.window import steering
 from switchboard_tui.core.dispatcher.turns import is_busy
 from switchboard_tui.core.errors import Refused
 from switchboard_tui.core.events import Kind
+from switchboard_tui.core.language import tr
 from switchboard_tui.core.lifecycle import State
 from switchboard_tui.core.prompt import judge_target
 from switchboard_tui.core.relayed import Judge
@@ -37,7 +38,7 @@ def consider(job: Job) -> None:
     moment = (record.attention_since if is_stalled else record.turn_began_at) or 0
     if judge and (is_stalled or is_over) and moment != judge.judged and not record.crossing:
         judge.judged = moment
-        occasion = "it has stalled" if is_stalled else "its turn has ended"
+        occasion = tr("it has stalled") if is_stalled else tr("its turn has ended")
         job.broker.in_background(_judge(job, judge, occasion))
 
 
@@ -60,7 +61,16 @@ async def _judge(job: Job, judge: Judge, occasion: str) -> None:
         fields |= {"base": base} if base else {"workspace": "in-place"}
         decision = _decision((await errands.ask(job.broker, record.project, fields, job.environment)).claim)
         action, message = decision["action"], decision["message"]
-        job.log(Kind.JUDGED, f"{judge.route} says {action}: {decision['reason'] or message}", **decision)
+        job.log(
+            Kind.JUDGED,
+            tr(
+                "{route} says {action}: {reason}",
+                route=judge.route,
+                action=action,
+                reason=decision["reason"] or message,
+            ),
+            **decision,
+        )
         has_moved_on = standing != (record.turn_began_at, record.managed and record.managed.slices)
         if has_moved_on or (record.ending and record.ending.state != State.FAILED):
             return  # the manager or the person has stepped in meanwhile
@@ -71,11 +81,16 @@ async def _judge(job: Job, judge: Judge, occasion: str) -> None:
 
 async def _act(job: Job, judge: Judge, action: str, message: str) -> None:
     if action == "ASK_USER":
-        job.record.question = one_line(f"its judge asks: {message}", 500)
+        job.record.question = one_line(tr("its judge asks: {message}", message=message), 500)
         job.log(Kind.QUESTION, job.record.question)
     elif action in ("SEND", "INTERRUPT") and judge.actions >= judge.most_actions:
         job.record.question = one_line(
-            f"its judge has used all {judge.most_actions} actions, and would send: {message}", 500
+            tr(
+                "its judge has used all {most} actions, and would send: {message}",
+                most=judge.most_actions,
+                message=message,
+            ),
+            500,
         )
         job.log(Kind.JUDGE_LIMIT, job.record.question)
     elif action in ("SEND", "INTERRUPT"):
@@ -92,4 +107,4 @@ def _decision(answer: str) -> dict[str, str]:
                 return {
                     name: str(found.get(name) or "") for name in ("action", "message", "reason", "milestone")
                 }
-    raise Refused(f"The judge gave no decision: {one_line(answer)}")
+    raise Refused(tr("The judge gave no decision: {answer}", answer=one_line(answer)))

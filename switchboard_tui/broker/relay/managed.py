@@ -8,6 +8,7 @@ from msgspec import structs
 
 from switchboard_tui.core.dispatcher.turns import is_busy
 from switchboard_tui.core.errors import BadInput, Problem
+from switchboard_tui.core.language import tr
 from switchboard_tui.core.lifecycle import State
 from switchboard_tui.core.relayed import Managed
 from switchboard_tui.core.supervisor import Supervisor
@@ -46,8 +47,10 @@ def enrol(survey: Survey, record: Supervisor, asked: Managed) -> None:
     if managed.alias:
         record.messages = []
     if record.order.authority == "bypass":
-        managed.approval = (
-            f"{managed.by} asks for bypass: {record.order.route} would run anything without asking"
+        managed.approval = tr(
+            "{by} asks for bypass: {route} would run anything without asking",
+            by=managed.by,
+            route=record.order.route,
         )
     if managed.snapshot_of:
         if managed.snapshot_of not in PRODUCTS:
@@ -58,4 +61,8 @@ def enrol(survey: Survey, record: Supervisor, asked: Managed) -> None:
             "snapshot",
             structs.replace(record.order, route=managed.snapshot_of),
         )
-        managed.approval = f"{managed.by} asks to read the end of your newest {PRODUCTS[managed.snapshot_of].title} conversation here"
+        managed.approval = tr(
+            "{by} asks to read the end of your newest {product} conversation here",
+            by=managed.by,
+            product=PRODUCTS[managed.snapshot_of].title,
+        )

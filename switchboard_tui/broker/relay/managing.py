@@ -104,7 +104,7 @@ async def _remark(
         record = await broker.ledger.find(request.id)
         about = (record.id, record.executor_type)
         if request.kind == "work_memory":  # its archive summary
-            record.notes.append(redact(f"Archive summary from {summary}", secrets))
+            record.notes.append(redact(tr("Archive summary from {summary}", summary=summary), secrets))
             closing.write_archive(job := broker.job(record, environment))
             job.save()
     if request.kind == "work_memory":

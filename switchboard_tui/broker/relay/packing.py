@@ -12,6 +12,7 @@ from typing import TYPE_CHECKING
 from switchboard_tui.core.conversation import Conversation
 from switchboard_tui.core.errors import Refused
 from switchboard_tui.core.events import Event, Kind
+from switchboard_tui.core.language import tr
 from switchboard_tui.core.packet import Budget, Packet, Source, Verification, peer_of
 from switchboard_tui.core.packet_text import told_to_agent
 from switchboard_tui.core.prompt import is_order_prompt
@@ -108,29 +109,33 @@ def _add_our_own(packet: Packet, job: Job, source: Handoff, events: list[Event])
     """What we know first-hand replaces what the transcript only suggests."""
     record, order, ours = job.record, job.record.order, packet.switchboard
     refused = {
-        Kind.RED_LINE_DENIED: "Refused at a red line: {}",
-        Kind.CORRECTED: "The person corrected it: {}",
-        Kind.ANSWERED: "The person {}",
+        Kind.RED_LINE_DENIED: tr("Refused at a red line: {}"),
+        Kind.CORRECTED: tr("The person corrected it: {}"),
+        Kind.ANSWERED: tr("The person {}"),
     }
     told = [event for event in events if event.kind != Kind.ANSWERED or event.data.get("decision") == "deny"]
-    packet.rejected = [line for line in packet.rejected if not line.startswith(PERSON_SAID)]
+    packet.rejected = [line for line in packet.rejected if not line.startswith(tr(PERSON_SAID))]
     packet.rejected += [
         refused[Kind(event.kind)].format(event.summary) for event in told if event.kind in refused
     ][-_KEPT:]
     said = [
-        PERSON_SAID + one_line(event.data["text"], 1000) for event in events if event.data.get("is_persons")
+        tr(PERSON_SAID) + one_line(event.data["text"], 1000) for event in events if event.data.get("is_persons")
     ]
     answers = [
-        f"The person answered {event.summary}" for event in events if event.data.get("decision") == "reply"
+        tr("The person answered {summary}", summary=event.summary)
+        for event in events
+        if event.data.get("decision") == "reply"
     ]
     packet.constraints = [*order.red_lines, *[*answers, *said][-_KEPT:]]
     packet.files.do_not_touch = [
         item for rule in map(read_rule, order.red_lines) if rule.kind == "protect" for item in rule.items
     ]
-    packet.open = [line for line in packet.open if not line.startswith(UNANSWERED)]
-    packet.open += [f"This check fails: {run.summary}" for run in record.failed_checks]
+    packet.open = [line for line in packet.open if not line.startswith(tr(UNANSWERED))]
+    packet.open += [tr("This check fails: {summary}", summary=run.summary) for run in record.failed_checks]
     packet.open += (
-        [f"Findings of {record.findings.reviewer}: {record.findings.text}"] if record.findings else []
+        [tr("Findings of {reviewer}: {text}", reviewer=record.findings.reviewer, text=record.findings.text)]
+        if record.findings
+        else []
     )
     evidence = record.result and record.result.evidence
     packet.verification = [

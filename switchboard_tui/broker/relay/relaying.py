@@ -11,6 +11,7 @@ from typing import Any
 from switchboard_tui.broker.broker import Broker
 from switchboard_tui.broker.relay import packing, results
 from switchboard_tui.core.errors import BadInput, Problem, Refused
+from switchboard_tui.core.language import tr
 from switchboard_tui.core.order import check_command, without_checks
 from switchboard_tui.core.packet import Packet, Source, peer_of, route_of
 from switchboard_tui.core.packet_text import handoff_file
@@ -50,7 +51,11 @@ async def handle(broker: Broker, request: r.RelayRequest, environment: dict[str,
                 return await results.digest(broker, shelf, request.name, request.supervisor)
     except OSError as error:
         raise Refused(
-            f"{error.filename} cannot be used: {error.strerror}. Check its permissions, and the free space."
+            tr(
+                "{path} cannot be used: {error}. Check its permissions, and the free space.",
+                path=error.filename,
+                error=error.strerror,
+            )
         ) from None
 
 
@@ -58,10 +63,12 @@ async def _pack_supervisor(broker: Broker, request: r.Pack, environment: dict[st
     job = broker.job(await broker.ledger.find(request.id), environment)
     if request.goal or request.verify_cmd or request.session or request.source != "auto":
         raise BadInput(
-            "A supervisor is packed with its own order and conversation. Leave out --goal, --verify-cmd, --from and --session."
+            tr(
+                "A supervisor is packed with its own order and conversation. Leave out --goal, --verify-cmd, --from and --session."
+            )
         )
     if job.record.order.is_plain_window:
-        raise Refused(f"{job.record.id} is a plain window, and has no order to hand over.")
+        raise Refused(tr("{id} is a plain window, and has no order to hand over.", id=job.record.id))
     packet, tree, _ = await packing.pack(
         job, None, route_of(request.to), "medium" if request.deep else request.budget
     )
@@ -78,11 +85,11 @@ def _pack_outside(request: r.Pack, project: Project, git: Git, shelf: Shelf) -> 
         conversations.search(found, request.keyword, git.environment, request.limit) if request.keyword else []
     )
     if request.keyword and not hits:
-        raise Refused("No conversation of this project mentions that. `switchboard workspace` lists them.")
+        raise Refused(tr("No conversation of this project mentions that. `switchboard workspace` lists them."))
     outside = hits[0].conversation if hits else conversations.choose(found, request.session)
     if not (outside or request.goal.strip()):
-        fix = "Give --goal to pack from the files alone, or a supervisor's id. See `switchboard workspace`."
-        raise Refused(f"No conversation was found for {project.root}. {fix}")
+        fix = tr("Give --goal to pack from the files alone, or a supervisor's id. See `switchboard workspace`.")
+        raise Refused(tr("No conversation was found for {project}. {fix}", project=project.root, fix=fix))
     digest = Digest(
         conversations.steps_of(outside) if outside else (), secrets, turns=20 if request.deep else 8
     )
@@ -147,7 +154,9 @@ def _export(request: r.Pack, packet: Packet, git: Git, tree: str | None, secrets
         return []
     if tree is None:
         raise BadInput(
-            Problem("--export", "it needs a git repository with a commit. The packet was written without it.")
+            Problem(
+                "--export", tr("it needs a git repository with a commit. The packet was written without it.")
+            )
         )
     return export.write_export(Path(request.folder, request.export), packet, git, tree, secrets)
 
@@ -160,14 +169,20 @@ def _open(request: r.OpenPacket, git: Git, shelf: Shelf) -> r.Packed:
     else:
         packet, folder = shelf.find(request.name)
     if packet.switchboard.work:
-        notes.append(f"Its work is on the branch {export.branch_of(packet)}.")
+        notes.append(tr("Its work is on the branch {branch}.", branch=export.branch_of(packet)))
     if packet.switchboard.redacted:
         notes.append(
-            f"Secrets were taken out of {listed(packet.switchboard.redacted)}. Put them back before it lands."
+            tr(
+                "Secrets were taken out of {files}. Put them back before it lands.",
+                files=listed(packet.switchboard.redacted),
+            )
         )
     if not shelf.owns(packet):
         notes.append(
-            f"It was packed for {packet.switchboard.project or packet.workspace.cwd}, which is not this project."
+            tr(
+                "It was packed for {project}, which is not this project.",
+                project=packet.switchboard.project or packet.workspace.cwd,
+            )
         )
     text = redact(handoff_file(packet, str(folder)), secret_values(git.environment))
     return r.Packed(packet, str(folder), text, what_has_moved(packet, git, time.time()), notes)

@@ -14,6 +14,7 @@ from switchboard_tui.core.conversation import Conversation
 from switchboard_tui.core.dispatcher.assignment import Memory
 from switchboard_tui.core.dispatcher.turns import has_failed
 from switchboard_tui.core.errors import BadInput, Refused
+from switchboard_tui.core.language import tr
 from switchboard_tui.core.packet import Packet, peer_of, route_of
 from switchboard_tui.core.packet_text import told_to_agent
 from switchboard_tui.core.relayed import Handoff
@@ -70,7 +71,7 @@ async def digest(broker: Broker, shelf: Shelf, name: str, supervisor: str) -> di
             await job.rest()  # so that its files are saved
         if not job.record.packet:
             raise Refused(
-                f"{supervisor} ended before its packet was written. See `switchboard show {supervisor}`."
+                tr("{id} ended before its packet was written. See `switchboard show {id}`.", id=supervisor)
             )
         write_result(job)
         name = Path(job.record.packet).name

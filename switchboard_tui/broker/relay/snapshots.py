@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING
 from switchboard_tui.broker.result import acceptance
 from switchboard_tui.broker.window import closing
 from switchboard_tui.core.errors import Refused
+from switchboard_tui.core.language import tr
 from switchboard_tui.core.text import shortened
 from switchboard_tui.core.verdict import Result
 from switchboard_tui.relay import conversations
@@ -27,13 +28,19 @@ async def take(job: Job) -> None:
     def read() -> str:
         project = Project(record.project, record.workspace.in_git)
         if not (found := conversations.find(project, job.environment, managed.snapshot_of)):
-            raise Refused(f"{managed.snapshot_of} has no conversation in {record.project}.")
+            raise Refused(
+                tr(
+                    "{product} has no conversation in {project}.",
+                    product=managed.snapshot_of,
+                    project=record.project,
+                )
+            )
         turns = Digest(conversations.steps_of(found[0]), job.secrets, turns=_TURNS).turns
         return "\n\n".join(
             f"{step.kind}: {shortened(step.text, managed.most_characters // len(turns))}" for step in turns
         )
 
     record.claim = await asyncio.to_thread(read)
-    acceptance.announce(job, Result(None, f"{managed.by} may read it", is_answer=True))
+    acceptance.announce(job, Result(None, tr("{by} may read it", by=managed.by), is_answer=True))
     job.phase = None  # this one ends here
-    closing.close(job, "it has been read")
+    closing.close(job, tr("it has been read"))

@@ -10,6 +10,8 @@ from typing import Any
 from switchboard_tui.agents.signals import Asked, ToolStarted
 from switchboard_tui.broker.broker import Broker
 from switchboard_tui.broker.job import Job
+from switchboard_tui.core.language import tr
+from switchboard_tui.core.red_lines import REFUSAL, worded
 from switchboard_tui.core.tool_call import ToolCall
 from switchboard_tui.guard.policy import Ruling
 
@@ -32,7 +34,7 @@ async def answer(broker: Broker, token: bytes, body: bytes, hold: Hold) -> bytes
         return json.dumps(reply).encode() if reply else b""
     except Exception as error:
         logging.warning("%s: a hook call could not be read: %r", job.record.id, error)
-        job.note("The agent sent a hook call in an unknown form. A tool call in such a form is refused.")
+        job.note(tr("The agent sent a hook call in an unknown form. A tool call in such a form is refused."))
         return b"\0Switchboard could not read the call"
 
 
@@ -54,7 +56,7 @@ async def _answer_agent(job: Job, call: dict[str, Any], hold: Hold) -> dict[str,
 
 async def _why_not(job: Job, call: ToolCall, hold: Hold) -> str | None:
     if (overrun := await job.meter.overrun()) and not await job.desk.budget_asks(call, overrun, hold):
-        return "The order's token budget is spent, so this is refused. Stop here."
+        return tr("The order's token budget is spent, so this is refused. Stop here.")
     if refusal := job.guard.old_workspace_in(call):
         return refusal
     ruling = await job.guard.rule_on(call)
@@ -65,4 +67,4 @@ async def _refusal(job: Job, call: ToolCall, ruling: Ruling, hold: Hold) -> str 
     if ruling.action == "ask":
         return await job.desk.guard_asks(call, hold)
     job.guard.log_denial(ruling)
-    return ruling.explanation
+    return tr(REFUSAL, subject=ruling.subject, line=worded(ruling.line))

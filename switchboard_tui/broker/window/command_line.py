@@ -11,6 +11,7 @@ from switchboard_tui.agents.adapter import Adapter, Command, Launch
 from switchboard_tui.agents.catalog import adapter_for, find_program
 from switchboard_tui.core.conversation import Conversation
 from switchboard_tui.core.errors import Refused
+from switchboard_tui.core.language import tr
 from switchboard_tui.core.profile import Profile
 from switchboard_tui.core.supervisor import Supervisor
 from switchboard_tui.home import Home
@@ -40,7 +41,9 @@ def build(
     folder, git_folders = home.supervisor_folder(record.id), ""
     if prompt and len(prompt.encode()) > _MAX_ARGUMENT_BYTES:
         raise Refused(
-            "The order and the message together are too long to pass. Put the long text in a file and name it."
+            tr(
+                "The order and the message together are too long to pass. Put the long text in a file and name it."
+            )
         )
     if not is_dry:
         folder.mkdir(mode=0o700, parents=True, exist_ok=True)
@@ -79,5 +82,5 @@ def rehearse(home: Home, record: Supervisor, prompt: str, environment: dict[str,
 
 def _program(name: str, record: Supervisor, environment: dict[str, str]) -> str:
     if (program := find_program(name, environment, record.project)) is None:
-        raise Refused(f"The program {name} is not on PATH. Install it, then resume.")
+        raise Refused(tr("The program {name} is not on PATH. Install it, then resume.", name=name))
     return program

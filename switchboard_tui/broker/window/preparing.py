@@ -19,6 +19,7 @@ from switchboard_tui.core.supervisor import Supervisor
 from switchboard_tui.core.text import listed, one_line, with_plain_spaces
 from switchboard_tui.workspace import worktree
 from switchboard_tui.workspace.git import Git, printable
+from switchboard_tui.workspace.merging import CARRIED
 from switchboard_tui.workspace.python_paths import import_roots
 from switchboard_tui.workspace.saving import checkout_commit
 from switchboard_tui.workspace.snapshot import differences, settle_index, snapshot, with_files
@@ -77,7 +78,11 @@ async def prepare(job: Job) -> None:
         loop, git = asyncio.get_running_loop(), Git(workspace.path, job.environment)
         loop.call_later(1, loop.run_in_executor, None, _settle, git)  # file times count in whole seconds
     place = (
-        tr("{branch} from {base_name}", branch=workspace.branch, base_name=workspace.base_name)
+        tr(
+            "{branch} from {base_name}",
+            branch=workspace.branch,
+            base_name=workspace.base_name.replace(CARRIED, tr(CARRIED)),
+        )
         if workspace.branch
         else tr("in place")
     )

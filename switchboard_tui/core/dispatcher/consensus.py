@@ -7,6 +7,7 @@ from collections.abc import Iterable, Mapping, Sequence
 
 from msgspec import Struct
 
+from switchboard_tui.core.language import tr
 from switchboard_tui.core.supervisor import Supervisor
 from switchboard_tui.core.text import one_line
 
@@ -54,10 +55,18 @@ def compare_records(group: Iterable[Supervisor]) -> Comparison:
 
 def follow_up_text(comparison: Comparison, name: str, question: str) -> str:
     """Only the differences go back. Repeating a point word for word is how an agent shows that it agrees."""
-    parts = ["Other agents were asked the same. Leave aside what you all agree on. Only these points differ."]
+    parts = [
+        tr("Other agents were asked the same. Leave aside what you all agree on. Only these points differ.")
+    ]
     for number, (other, points) in enumerate(comparison.differences.items(), 1):
-        parts += [_quoted("Yours:" if other == name else f"Agent {number}:", points)] if points else []
-    ask = "Go through them. Repeat word for word, on a line of its own, each point that you now hold, whoever made it. Then say briefly why you reject the rest."
+        parts += (
+            [_quoted(tr("Yours:") if other == name else tr("Agent {number}:", number=number), points)]
+            if points
+            else []
+        )
+    ask = tr(
+        "Go through them. Repeat word for word, on a line of its own, each point that you now hold, whoever made it. Then say briefly why you reject the rest."
+    )
     return "\n\n".join([*parts, *filter(None, [question]), ask])
 
 

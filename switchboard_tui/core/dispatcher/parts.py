@@ -14,6 +14,7 @@ from functools import partial
 from msgspec import Struct
 
 from switchboard_tui.core.errors import BadInput, Problem
+from switchboard_tui.core.language import tr
 from switchboard_tui.core.order import without_checks
 from switchboard_tui.core.tables import suggestion
 
@@ -60,8 +61,17 @@ def read_parts(text: str) -> list[Part]:
         after = []
         for number in re.split(r"[\s,，、#]+|and", fields.pop("after", "")):
             if number and numbers.count(number) != 1:
-                cause = "several parts have" if number in numbers else "no part has"
-                raise BadInput(Problem("split", f"after {number}: {cause} that number. Check the numbers."))
+                cause = tr("several parts have") if number in numbers else tr("no part has")
+                raise BadInput(
+                    Problem(
+                        "split",
+                        tr(
+                            "after {number}: {cause} that number. Check the numbers.",
+                            number=number,
+                            cause=cause,
+                        ),
+                    )
+                )
             after += [numbers.index(number)] if number else []
         parts.append(Part("\n".join(map(str.rstrip, text.split("\n"))), tuple(after), fields))
     return parts
@@ -74,7 +84,12 @@ def _take_tags(fields: dict[str, str], brackets: re.Match[str]) -> str:
     for tag in filter(str.strip, _NEXT_TAG.split(brackets[1])):
         name, value = [*re.split(r"[\s:=：]+", tag.strip(), maxsplit=1), ""][:2]
         if name.lower() not in TAGS:
-            raise BadInput(Problem("split", f"{name} is no tag. {suggestion(name, [*TAGS])}"))
+            raise BadInput(
+                Problem(
+                    "split",
+                    tr("{name} is no tag. {suggestion}", name=name, suggestion=suggestion(name, [*TAGS])),
+                )
+            )
         fields[name.lower()] = value
     return ""
 

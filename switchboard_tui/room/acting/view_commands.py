@@ -110,7 +110,7 @@ class ViewCommands(RelayCommands):
     def shell(self) -> None:
         from switchboard_tui.room import outside
 
-        self._in_workspace(outside.SHELL)
+        self._in_workspace(outside.shell_here())
 
     def editor(self) -> None:
         from switchboard_tui.room import outside
