@@ -3,13 +3,12 @@
 from __future__ import annotations
 
 import asyncio
-import re
 import time
 from collections.abc import Callable
 from contextlib import suppress
 from typing import TYPE_CHECKING
 
-from switchboard_tui.broker.window import starting
+from switchboard_tui.broker.window import pasting, starting
 from switchboard_tui.core.attention import Attention
 from switchboard_tui.core.errors import Refused
 from switchboard_tui.core.events import Kind
@@ -19,17 +18,13 @@ from switchboard_tui.core.prompt import first_slice_prompt, follow_up_prompt
 from switchboard_tui.core.supervisor import Message
 from switchboard_tui.core.text import one_line
 from switchboard_tui.core.typed_line import TypedLine
-from switchboard_tui.terminal.modes import BRACKETED_PASTE
 
 if TYPE_CHECKING:
     from switchboard_tui.broker.job import Job
 
 _CONFIRM_PASTE, _CONFIRM_ARGUMENT = 6.0, 30.0
 _RESTORE_WAIT = 0.6
-_PASTES, _PASTE_SHOWS = 3, 4.0
 _KEY_PAUSE = 0.4  # the screen may not yet show a key that was pressed this recently
-_LINE_BUFFER_BYTES = 1000  # a line-buffered pty silently cuts a line at 1,024 bytes on macOS
-_EDGE = 12  # letters from each end of a message, looked for in its echo
 _BUSY = {
     State.QUEUED: phrase("the order has not started"),
     State.PREPARING: phrase("the workspace is being prepared"),
@@ -279,56 +274,20 @@ class Courier:
             self._line.assume_text()
 
     async def _enter(self, message: Message) -> bool:
-        """Pastes, lets the program take it in, and presses Enter. Returns whether the text was echoed."""
-        job, pty, emulator = self._job, self._job.pty, self._job.screen.emulator
-        assert pty
-        text = message.text
-        if not emulator.mode(BRACKETED_PASTE):  # each line would be a message of its own
-            text = " ".join(text.split())
-        if pty.is_line_buffered and len(text.encode()) > _LINE_BUFFER_BYTES:
-            path = job.folder / f"message-{time.time_ns()}.md"
-            path.write_text(message.text, "utf-8")
-            text = tr("Read my message in {path} and do what it says.", path=path)
-        letters = _letters(text)
-        edges = (letters[:_EDGE], letters[-_EDGE:])
-        before = [_letters(emulator.contents()).count(edge) for edge in edges]
-
-        for _ in range(_PASTES):  # a box that is drawn before it listens drops the paste, and stays empty
-            await self._paste_and_settle(text)
-            if not job.adapter.shows_input_box or not pty.is_drained:
-                break
-            if await self.until(self.has_draft, _PASTE_SHOWS) or job.adapter.draft(emulator.rows()) is None:
-                break
-        job.tracker.look()
-        shown = _letters(emulator.contents())
-        head, tail = (shown.count(edge) > count for edge, count in zip(edges, before, strict=True))
-        if job.record.state == State.WAITING:
-            problem = tr("a dialog opened while it was being typed, so Enter was not pressed")
-        elif not pty.is_drained:
-            problem = tr("the agent is not reading its input")
-        elif tail and not head and not job.record.profile.has_hooks:
-            problem = tr("only its end appeared in the agent's input, so Enter was not pressed")
-        else:
-            if job.record.turn == "none":
-                job.record.turn, job.record.turn_began_at = "asked", time.time()
-            self._submitted = message
-            pty.write(emulator.encode_key("enter"))
-            job.watchdog.progressed()
-            job.save()
-            return head and tail
-        self._line.assume_text()
-        self.failed(message, problem)
-        return False
-
-    async def _paste_and_settle(self, text: str) -> None:
-        job, pasted_at = self._job, time.monotonic()
-        job.write(b"".join(map(job.screen.emulator.encode_paste, job.adapter.pieces(text))))
-        await self.output_after(pasted_at, 0.3)
-        # Until the screen is still. One that never is gets time in step with the text's length.
-        while job.pty and (elapsed := time.monotonic() - pasted_at) < _CONFIRM_ARGUMENT:
-            is_moving = await self.output_after(time.monotonic(), job.adapter.enter_delay)
-            if job.pty and job.pty.is_drained and (not is_moving or elapsed > 1 + len(text) / 5000):
-                break
+        """Returns whether the text was echoed."""
+        job = self._job
+        is_echoed, problem = await pasting.paste(job, message.text)
+        if problem:
+            self._line.assume_text()
+            self.failed(message, problem)
+            return False
+        if job.record.turn == "none":
+            job.record.turn, job.record.turn_began_at = "asked", time.time()
+        self._submitted = message
+        job.write(job.screen.emulator.encode_key("enter"))
+        job.watchdog.progressed()
+        job.save()
+        return is_echoed
 
     async def _await_confirmation(self, message: Message, patience: float) -> None:
         record = self._job.record
@@ -362,7 +321,3 @@ class Courier:
 
 def _name(message: Message) -> str:
     return tr("the order") if message.is_order else f"“{one_line(message.text, 60)}”"
-
-
-def _letters(text: str) -> str:
-    return re.sub(r"\W", "", text[-300_000:])

@@ -8,18 +8,19 @@ from typing import TYPE_CHECKING
 
 from msgspec import structs
 
-from switchboard_tui.agents.dialogs import find_dialog, find_menu
 from switchboard_tui.agents.signals import Activity, PromptTaken, Said, Signal, ToolEnded, ToolStarted
 from switchboard_tui.broker.dispatch import fallback
 from switchboard_tui.broker.relay import handoff
 from switchboard_tui.broker.result import acceptance
 from switchboard_tui.broker.window import closing, last_words, outages
+from switchboard_tui.broker.window.open_dialog import UNREAD_DIALOG, as_on_screen, question_on_screen
 from switchboard_tui.broker.window.reference import ReferenceWatch
+from switchboard_tui.broker.window.report_limit import ReportLimit
 from switchboard_tui.broker.window.turns import in_turn
 from switchboard_tui.core.attention import ASKING, Attention
 from switchboard_tui.core.conversation import Conversation
 from switchboard_tui.core.events import Kind
-from switchboard_tui.core.language import phrase, tr
+from switchboard_tui.core.language import tr
 from switchboard_tui.core.lifecycle import OPEN, State
 from switchboard_tui.core.progress import ScreenProgress
 from switchboard_tui.core.supervisor import Quota
@@ -32,9 +33,6 @@ if TYPE_CHECKING:
 QUIET = 0.3  # seconds without output after which a screen counts as still
 _PATTERN_INTERVAL, _PROGRESS_INTERVAL = 0.02, 0.25
 _HOOK_LAG = 0.6  # seconds by which a hook, which has the details, may follow the report of a dialog or an error
-_DIALOG_LINES = 30
-_REPORTS_A_SECOND = 30
-_UNREAD_DIALOG = phrase("a dialog is open in its terminal")
 _ASKED = {"permission": Kind.PERMISSION_REQUESTED, "budget": Kind.BUDGET_SPENT}
 _STATES = {"working": State.WORKING, "waiting": State.WAITING, "unknown": State.UNKNOWN}
 
@@ -48,8 +46,7 @@ class Tracker:
         self._reference = ReferenceWatch(job)
         self.output_at = 0.0
         self._title = ""
-        self._reports_in = (0, 0)  # a second, and their number in it
-        self._late_reports: list[bytes] = []
+        self._limit = ReportLimit()
         self.headless_error: Activity | None = None
         self._awaiting_details: asyncio.TimerHandle | None = None
         self._progress = ScreenProgress(job.record.profile.noise)
@@ -69,7 +66,7 @@ class Tracker:
     def window_opened(self) -> None:
         self.activity = self.reported = Activity("unknown")
         self._before_dialog, self.headless_error, self._has_worked = None, None, False
-        self._late_reports = []
+        self._limit = ReportLimit()
         self.notices.turn_began()
         self.output_at = time.monotonic()
         if not self._job.record.profile.interactive:
@@ -206,13 +203,7 @@ class Tracker:
             acceptance.check(job)
 
     def _take_reports(self, reports: list[bytes]) -> None:
-        """Each can be an event, so of a flood only the latest counts, at the next look."""
-        if (second := int(time.monotonic())) != self._reports_in[0]:
-            self._reports_in = (second, 0)
-        room = max(_REPORTS_A_SECOND - self._reports_in[1], 0 if reports else 1)
-        reports = [*self._late_reports, *reports]
-        self._reports_in, self._late_reports = (second, self._reports_in[1] + len(reports)), reports[room:][-1:]
-        for report in reports[:room]:
+        for report in self._limit.admit(reports):
             if activity := self._job.adapter.read_status(report):
                 self._before_dialog = None
                 self._report(activity)
@@ -230,7 +221,7 @@ class Tracker:
         )
         if seen and seen.state == "waiting":
             self._before_dialog = self._before_dialog or self.reported
-        elif self._before_dialog and not quiet and self._dialog():
+        elif self._before_dialog and not quiet and question_on_screen(job):
             return  # the person is moving about in it
         elif self._before_dialog:
             seen, self._before_dialog = seen or self._before_dialog, None
@@ -345,31 +336,15 @@ class Tracker:
             return
         is_from_screen = not attention.detail
         if is_from_screen:
-            attention = self._as_on_screen(attention)
+            attention = as_on_screen(job, attention)
         if attention != shown:
             was_unread = shown is not None and (
-                shown.kind == "dialog" or shown.summary in (tr(_UNREAD_DIALOG), attention.summary)
+                shown.kind == "dialog" or shown.summary in (tr(UNREAD_DIALOG), attention.summary)
             )
             is_new = attention.kind != "red_line" and not (is_from_screen and was_unread)
             record.attention = attention
             kind = _ASKED.get(attention.kind, Kind.QUESTION)
             job.move(State.WAITING, kind if is_new else None, attention.summary)
-
-    def _as_on_screen(self, attention: Attention) -> Attention:
-        job = self._job
-        text = job.screen.emulator.text()
-        menu = find_menu(text)
-        foot = "\n".join([line for line in text.splitlines() if line.strip(" │")][-_DIALOG_LINES:])
-        old = job.record.attention
-        summary = attention.summary.strip("│┃ ") or self._dialog() or tr(_UNREAD_DIALOG)
-        fresh = structs.replace(attention, summary=summary, detail=foot, options=menu.options if menu else ())
-        # A spinner beside the dialog must not rewrite the record many times a second.
-        is_same = old is not None and (old.kind, old.summary, old.options) == (
-            fresh.kind,
-            summary,
-            fresh.options,
-        )
-        return old if old and is_same and not self.is_quiet else fresh
 
     def stumble(self, error: Activity) -> None:
         job, record = self._job, self._job.record
@@ -388,10 +363,6 @@ class Tracker:
             acceptance.announce(job, Result("BLOCKED", fallback.with_routes_tried(job, summary)))
         record.attention = Attention("error", summary)
         job.save()
-
-    def _dialog(self) -> str | None:
-        dialog = find_dialog(self._job.screen.emulator.text(), before_any_work=True)
-        return dialog and one_line(dialog, 500)
 
     def take_claim_from_screen(self) -> None:
         self._job.record.claim = self._job.record.claim or last_words.read(self._job)
