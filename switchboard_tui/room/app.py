@@ -10,9 +10,8 @@ import socket
 import time
 from collections.abc import Awaitable, Callable
 from datetime import tzinfo
-from functools import partial
 from inspect import isawaitable
-from typing import TYPE_CHECKING, Any, NamedTuple, TypeVar, cast
+from typing import TYPE_CHECKING, Any, NamedTuple, TypeVar
 
 from textual import events
 from textual.app import App, ComposeResult
@@ -20,12 +19,12 @@ from textual.content import Content
 from textual.screen import Screen
 from textual.widget import Widget
 
-from switchboard_tui.config import language_of, load_settings, use_language
+from switchboard_tui.config import language_of, use_language
 from switchboard_tui.core.errors import Refused
 from switchboard_tui.core.language import tr
 from switchboard_tui.core.settings import Settings
 from switchboard_tui.core.supervisor import Supervisor
-from switchboard_tui.core.text import listed, plain
+from switchboard_tui.core.text import plain
 from switchboard_tui.home import Home
 from switchboard_tui.protocol import messages as m
 from switchboard_tui.room.acting.actions import Scope
@@ -35,6 +34,7 @@ from switchboard_tui.room.away import Away
 from switchboard_tui.room.board import Board
 from switchboard_tui.room.calling import Caller
 from switchboard_tui.room.driver import RoomDriver, key_name
+from switchboard_tui.room.filtering import set_filter
 from switchboard_tui.room.link import Link
 from switchboard_tui.room.links import Links
 from switchboard_tui.room.palette import Palette
@@ -44,15 +44,13 @@ from switchboard_tui.room.panes.footer import Footer
 from switchboard_tui.room.panes.request_pane import RequestPane
 from switchboard_tui.room.panes.supervisor_list import SupervisorList
 from switchboard_tui.room.panes.top_bar import TopBar
+from switchboard_tui.room.reloading import reload_settings
 from switchboard_tui.room.views import Views
 
 if TYPE_CHECKING:
-    from textual.worker import WorkType
-
     from switchboard_tui.room.writing.bar import Bar
     from switchboard_tui.room.writing.form import Form
 
-_TYPING_PAUSE, _ARCHIVE_ROWS = 0.1, 200
 _FORM_DELAY = 0.03  # seconds for the list and the terminal to be drawn first
 T = TypeVar("T")
 _WIDE = 110  # columns from which the detail pane fits beside the list
@@ -162,6 +160,10 @@ class Room(App[str | None], inherit_bindings=False):
         self._form = self._form or asyncio.create_task(self._build_form())
         return await asyncio.shield(self._form)
 
+    @property
+    def built_form(self) -> Form | None:
+        return self._form.result() if self._form and self._form.done() else None
+
     async def _build_form(self) -> Form:
         from switchboard_tui.room.writing.form import Form
 
@@ -208,7 +210,7 @@ class Room(App[str | None], inherit_bindings=False):
         if isinstance(push, m.Snapshot):
             self._take_snapshot(link, push)
         elif isinstance(push, m.Change) and push.settings_changed and not link.name:
-            self._reload_settings()
+            reload_settings(self)
         self.redraw()
 
     def _take_snapshot(self, link: Link, snapshot: m.Snapshot) -> None:
@@ -216,39 +218,12 @@ class Room(App[str | None], inherit_bindings=False):
         self.detail.reconnected()
         if self.views.wall:
             self.views.wall.reconnected()
-        if link.name and self._form and self._form.done():
-            self._form.result().ask_broker()
+        if link.name and (form := self.built_form):
+            form.ask_broker()
         if self._draft and not self._draft.done() and not link.name:
             self._draft.set_result(snapshot.draft)
             if snapshot.last_visit_at:
                 self.away.note(snapshot.last_visit_at, self.clock())
-
-    def _reload_settings(self) -> None:
-        """All of an edit counts, or none of it."""
-        try:
-            settings = load_settings(self.home)
-            theme = self.palette.name if settings.theme == self.settings.theme else settings.theme
-            keymap, palette = Keymap(settings.keys), Palette(theme, self.home)
-        except Refused as error:
-            self.settings_fault = " ".join(map(str, error.problems[:3]))
-            return
-        old, self.settings, self.keymap, self.settings_fault = self.settings, settings, keymap, ""
-        self.use_palette(palette)
-        for host in self.link.use(settings.machines):
-            self.board.forget(host, events_too=True)
-            self.board.arrange()
-        if keyless := [name for name, keys in keymap.keys.items() if not keys and settings.keys != old.keys]:
-            self.say(
-                tr(
-                    "Your [keys] leave {names} without a key. The palette still offers it.",
-                    names=listed(keyless),
-                )
-            )
-        if settings.language != old.language:
-            self.say(tr("The room speaks the new language once you open it again."))
-        if settings != old and self._form and self._form.done():
-            self._form.result().show_host()
-            self._form.result().ask_broker()
 
     def redraw(self) -> None:
         if not (self.detail.terminal.is_mounted and self.screen_stack):
@@ -354,7 +329,7 @@ class Room(App[str | None], inherit_bindings=False):
     def select(self, supervisor_id: str) -> None:
         if not any(row.id == supervisor_id for row in self.board.rows):
             self.show_inbox(wanted=False)
-            self.set_filter("")
+            set_filter(self, "")
         self.board.selected_id = supervisor_id
         self.redraw()
 
@@ -366,30 +341,6 @@ class Room(App[str | None], inherit_bindings=False):
             self.board.arrange()
             self.list.border_title = tr("Inbox") if wanted else tr("Supervisors")
             self.screen.set_class(wanted, "-inbox")
-
-    def set_filter(self, text: str) -> None:
-        if text.strip() != self.board.filter:
-            self.run_worker(
-                cast("WorkType[None]", partial(self._search_archive, text.split())),
-                group="archive",
-                exclusive=True,
-            )
-        self.board.filter = text.strip()
-        self.board.arrange()
-        self.redraw()
-
-    async def _search_archive(self, words: list[str]) -> None:
-        found: list[Supervisor] = []
-        if words:
-            await asyncio.sleep(_TYPING_PAUSE)
-            request = m.List(
-                True, words, None if self.link.local.everywhere else self.board.project, _ARCHIVE_ROWS
-            )
-            answers = await self.link.call_each(request, list[Supervisor])
-            found = [record for answer in answers.values() if isinstance(answer, list) for record in answer]
-        self.board.archive = {record.id: record for record in found if record.dismissed}
-        self.board.arrange()
-        self.redraw()
 
     def focus_list(self) -> None:
         self.screen.set_focus(self.list)

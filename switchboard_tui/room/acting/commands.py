@@ -15,6 +15,7 @@ from switchboard_tui.core.supervisor import Supervisor
 from switchboard_tui.core.text import one_line
 from switchboard_tui.protocol import messages as m
 from switchboard_tui.room.acting.view_commands import ViewCommands
+from switchboard_tui.room.filtering import set_filter
 
 _TIME_TO_READ = 0.3  # seconds. A key pressed sooner was meant for the request before.
 
@@ -100,7 +101,7 @@ class Commands(ViewCommands):
     async def filter(self) -> None:
         self._room.focus_list()
         (await self._room.bar()).open(
-            tr("Filter"), None, self._room.board.filter, on_change=self._room.set_filter
+            tr("Filter"), None, self._room.board.filter, on_change=partial(set_filter, self._room)
         )
 
     async def submit(self) -> None:
@@ -171,7 +172,7 @@ class Commands(ViewCommands):
             room.views.show("")
         elif room.detail.tab == "Terminal" and not (room.is_narrow and room.screen.has_class("-detail")):
             room.show_inbox(wanted=False)
-            room.set_filter("")
+            set_filter(room, "")
             self._filter_events("")
         room.detail.action_open_tab("Terminal")
         self.leave()
