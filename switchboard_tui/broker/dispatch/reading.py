@@ -18,7 +18,6 @@ from switchboard_tui.core.dispatcher.batch import Entry, entries_of, lines_of
 from switchboard_tui.core.dispatcher.deciding import Decision, decide_all
 from switchboard_tui.core.errors import BadInput, Problem, Refused
 from switchboard_tui.core.language import tr
-from switchboard_tui.core.order import is_unfilled
 from switchboard_tui.core.profile import Profile
 from switchboard_tui.core.prompt import ATTACHED
 from switchboard_tui.core.red_lines import read_rule, within
@@ -72,9 +71,6 @@ def read_request(
         decision.problems += problems
         if decision.is_greeting:
             continue
-        templates = survey.settings.templates.values() if request.from_form and order.target else ()
-        if any(is_unfilled(template, order.target) for template in templates):
-            decision.problems.append(Problem("target", tr("the template has a gap. Type your words into it.")))
         if cause := _route_problem(survey, decision):
             decision.problems.append(Problem("route", cause))
         elif order.token_budget and not survey.known.get(order.route, Profile()).has_hooks:

@@ -106,6 +106,9 @@ class OrderCommands(ResultCommands):
 
     async def dispatch(self, *, confirmed: bool = False) -> None:
         form = await self._room.form()
+        if gaps := form.gaps:
+            await form.refuse(gaps)
+            return
         try:
             records = await self._start(form.values, from_form=True, confirm_bypass=confirmed)
         except Refused as error:

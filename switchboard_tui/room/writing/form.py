@@ -15,7 +15,7 @@ from textual.widgets import Static
 
 from switchboard_tui.core.errors import Problem, Refused
 from switchboard_tui.core.language import phrase, tr
-from switchboard_tui.core.order import LISTS, Order, label_of
+from switchboard_tui.core.order import LISTS, Order, is_unfilled, label_of
 from switchboard_tui.core.red_lines import enforceable_form
 from switchboard_tui.core.tables import fields_of
 from switchboard_tui.core.text import plain
@@ -77,6 +77,13 @@ class Form(VerticalScroll, can_focus=False, inherit_bindings=False):
         """What was typed, and nothing for a blank field."""
         typed = self._values | {name: field.text for name, field in self._fields.items()}
         return {name: text for name, text in typed.items() if text.strip()}
+
+    @property
+    def gaps(self) -> list[Problem]:
+        """Templates are the room's, so a broker cannot tell."""
+        target, templates = self.values.get("target", ""), self.room.settings.templates.values()
+        is_open = any(is_unfilled(template, target) for template in templates)
+        return [Problem("target", tr("the template has a gap. Type your words into it."))] * is_open
 
     async def build(self) -> None:
         await self.mount(self._summary)
@@ -297,7 +304,7 @@ class Form(VerticalScroll, can_focus=False, inherit_bindings=False):
         if not (preview := self._preview):
             return
         values, remarks = self.values, Remarks(preview, self.values, self.room.keymap, is_asking=self.is_asking)
-        problems = self._refusal or preview.problems
+        problems = self._refusal or [*self.gaps, *preview.problems]
         if not self._was_refused:  # an empty target is no fault while the form is untouched
             problems = [problem for problem in problems if problem.field != "target" or "target" in values]
         elsewhere = [p for p in problems if p.field not in self._fields or not self._fields[p.field].display]
