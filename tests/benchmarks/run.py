@@ -25,6 +25,7 @@ MEASUREMENTS = (
     "crowd",
     "launch",
     "archive",
+    "inbox",
     "dispatch",
     "hook",
     "verdict",
