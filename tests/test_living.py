@@ -425,3 +425,14 @@ def test_the_mouse_answers_and_the_palette_has_every_action(world):
 )
 def test_a_wrapped_line_goes_on_beneath_its_words(rows):
     assert wrapped(rows[0] + " " * rows[0].isascii() + rows[1].strip(), 20) == rows
+
+
+def test_a_sheet_scrolls_by_keyboard_and_by_wheel(world):
+    room = world.room(size=(80, 24))
+    for scroll in ("\x1b[B", "\x1b[6~", "\x1b[<65;40;10M"):  # Down, PageDown, and the wheel
+        room.send("?")
+        room.expect("In the room")
+        room.send(scroll)
+        room.expect("Esc closes", absent=["In the room"])
+        room.send(ESCAPE)
+        room.expect("n New", absent=["Esc closes"])

@@ -57,6 +57,7 @@ class _Page(Widget):
 
 class Sheet(ModalScreen[None]):
     BINDINGS: ClassVar[list[BindingType]] = [("escape,q,question_mark", "dismiss")]
+    AUTO_FOCUS = "VerticalScroll"
 
     def __init__(self, heading: str, lines: list[Content], *, is_wide: bool = True) -> None:
         super().__init__(classes="-wide-page" if is_wide else "")
