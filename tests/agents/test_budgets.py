@@ -2,10 +2,13 @@
 
 import base64
 import json
+from itertools import pairwise
 from pathlib import Path
 
 import pytest
+from watchfiles import watch
 
+from switchboard_tui.agents.transcripts import rows
 from switchboard_tui.protocol import messages as m
 
 pytestmark = pytest.mark.agents
@@ -18,8 +21,23 @@ QUOTA = {
 }
 
 
+class Recorded:
+    """A gate for the model. Claude Code records answers in batches, about 100 ms apart, and a script outruns that."""
+
+    def __init__(self, world, words):
+        self._root, self._words = world.root, words.encode()
+
+    def wait(self, patience):
+        for _ in watch(self._root, recursive=False, rust_timeout=20, yield_on_timeout=True):
+            found = (row for file in self._root.rglob("*.jsonl") for row in rows(str(file), self._words))
+            if any(row.get("type") == "assistant" for row in found) or (patience := patience - 0.02) < 0:
+                return
+
+
 def test_a_budget_pauses_and_asks_and_the_sums_are_the_agents_own(world, model, route):
     steps = [{"write": f"{number}.txt", "content": "x", "headers": QUOTA} for number in range(9)]
+    for earlier, step in pairwise(steps if route == "claude" else ()):
+        step["gate"] = Recorded(world, earlier["write"])
     model.script = {"": [*steps, {"say": "Done."}]}
     record = world.dispatch(route=route, token_budget=300)
     asked = world.wait(record, "budget_spent")
